@@ -1,0 +1,1 @@
+"""Dask graphs and blockwise algorithms. They know nothing of paths or formats."""

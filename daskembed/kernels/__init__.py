@@ -1,0 +1,1 @@
+"""Single-threaded Numba kernels over plain arrays. They release the GIL, so Dask can run many."""

@@ -1,0 +1,197 @@
+"""The inner loops of bit-sliced edit distance, as vector code.
+
+Each *bit* of a vector belongs to a different target sequence, its lane, so one query meets
+hundreds of targets at once. Neighbouring cells of an edit table differ by -1, 0 or +1, which
+two bit planes (plus, minus) hold. A cell then costs five boolean operations and no carries.
+"""
+
+from collections.abc import Callable
+from itertools import chain
+from typing import Any
+
+from llvmlite import ir
+
+from daskembed.kernels.jit import HAS_AVX512
+from daskembed.kernels.vectors import INDEX, Code, Memory, emitted
+
+WORDS = 8 if HAS_AVX512 else 4
+LANES = 64 * WORDS
+# As many table rows as leave their deltas in registers: AVX-512 has 32, the others 16.
+ROWS = 5 if HAS_AVX512 else 3
+COLUMNS = 4  # a sweep covers a multiple of this; at least ROWS - 1
+
+_PLANE = ir.VectorType(ir.IntType(64), WORDS)
+_NONE, _ALL = _PLANE([0] * WORDS), _PLANE([-1] * WORDS)
+
+
+class _Bits:
+    """An LLVM value with Python's boolean operators."""
+
+    def __init__(self, code: Code, value: Any) -> None:
+        self.code, self.value = code, value
+
+    def __and__(self, other: "_Bits") -> "_Bits":
+        return _Bits(self.code, self.code.and_(self.value, other.value))
+
+    def __or__(self, other: "_Bits") -> "_Bits":
+        return _Bits(self.code, self.code.or_(self.value, other.value))
+
+    def __xor__(self, other: "_Bits") -> "_Bits":
+        return _Bits(self.code, self.code.xor(self.value, other.value))
+
+    def __invert__(self) -> "_Bits":
+        return _Bits(self.code, self.code.not_(self.value))
+
+
+def _gate(code: Code, logic: Callable[[Any, Any, Any], Any], *inputs: Any) -> Any:
+    """Any function of three planes. AVX-512 does it in one instruction, given its truth table."""
+    if HAS_AVX512:
+        truth_table = ir.IntType(32)(logic(0xF0, 0xCC, 0xAA) & 0xFF)
+        return code.llvm("x86.avx512.pternlog.q.512", _PLANE, *inputs, truth_table)
+    return logic(*(_Bits(code, value) for value in inputs)).value
+
+
+def _cell(code: Code, mismatch: Any, left: list[Any], top: list[Any]) -> list[list[Any]]:
+    """From the (plus, minus) deltas that enter a cell to those that leave it: right, bottom."""
+    grows = _gate(code, lambda a, b, differs: differs & ~a & ~b, left[1], top[1], mismatch)
+    return [
+        [
+            _gate(code, lambda minus, plus, grows: minus | (grows & ~plus), minus, plus, grows),
+            code.and_(plus, code.not_(grows)),
+        ]
+        for plus, minus in (top, left)
+    ]
+
+
+def _emit_advance(code: Code, height: Any, *arguments: Any) -> None:
+    """Fill `height` rows of the table, up to ROWS, with a loop specialised for each height."""
+    done = code.append_basic_block()
+    switch = code.switch(height, done)
+    for rows in range(1, ROWS + 1):
+        block = code.append_basic_block()
+        switch.add_case(INDEX(rows), block)
+        code.position_at_end(block)
+        _emit_rows(code, rows, *arguments)
+        code.branch(done)
+    code.position_at_end(done)
+
+
+def _emit_rows(
+    code: Code,
+    rows: int,
+    mismatches: Memory,
+    letter_starts: Memory,
+    query: Memory,
+    first_row: Any,
+    start: Any,
+    stop: Any,
+    across: Memory,
+    down: Memory,
+    resume: Any,
+    suspend: Any,
+) -> None:
+    """Sweep columns `start` to `stop`, updating the horizontal deltas in `across`.
+
+    `down` carries the vertical deltas from one panel of columns to the next.
+    """
+    letters = [code.zext(query.at(first_row)[row], INDEX) for row in range(rows)]
+    planes = [mismatches.at(0, _PLANE).at(letter_starts[letter]) for letter in letters]
+    saved = down.at(0, _PLANE).at(code.times(first_row, 2))
+    lefts = [code.variables([_ALL, _NONE]) for _ in range(rows)]
+    tops = [code.variables([_ALL, _NONE]) for _ in range(rows)]
+
+    def fill_antidiagonal(origin: Any, step: int, active_rows: range) -> None:
+        """Each row runs one column behind the row above, so no cell waits for another."""
+        above = across.at(0, _PLANE).at(code.times(origin, 2))
+        for row in reversed(active_rows):
+            column = step - row
+            edge = [above.at(2 * column), above.at(2 * column + 1)]
+            left, top = ([v[0] for v in pair] for pair in (lefts[row], tops[row] if row else edge))
+            right, bottom = _cell(code, planes[row].at(origin)[column], left, top)
+            below = tops[row + 1] if row + 1 < rows else edge
+            for variable, value in zip(lefts[row] + below, right + bottom, strict=True):
+                variable[0] = value
+
+    with code.if_then(code.icmp_signed("!=", resume, INDEX(0))):
+        for slot, delta in enumerate(chain(*lefts)):
+            delta[0] = saved[slot]
+    for step in range(COLUMNS):
+        fill_antidiagonal(start, step, range(min(rows, step + 1)))
+    with code.loop(code.add(start, INDEX(COLUMNS)), stop, COLUMNS) as column:
+        for step in range(COLUMNS):
+            fill_antidiagonal(column, step, range(rows))
+    for step in range(rows - 1):
+        fill_antidiagonal(stop, step, range(step + 1, rows))
+    with code.if_then(code.icmp_signed("!=", suspend, INDEX(0))):
+        for slot, delta in enumerate(chain(*lefts)):
+            saved[slot] = delta[0]
+
+
+def _emit_reset(code: Code, across: Memory, width: Any) -> None:
+    """The table's top row, which grows by one in every column."""
+    with code.loop(0, width) as column:
+        above = across.at(0, _PLANE).at(code.times(column, 2))
+        above[0], above[1] = _ALL, _NONE
+
+
+def _emit_total(
+    code: Code, across: Memory, occupied: Memory, width: Any, digits: Memory, n_digits: Any
+) -> None:
+    """Sum `delta + 1` over `width` columns (a multiple of 4), one binary digit to a plane.
+
+    Past a lane's own length its delta counts as 0. Carry-save adders keep the three lowest
+    digits in registers, so only every eighth bit ripples through memory.
+    """
+    digits = digits.at(0, _PLANE)
+    low_digits = code.variables([_NONE] * 3)
+    with code.loop(3, n_digits) as place:
+        digits[place] = _NONE
+    with code.loop(0, width, 4) as column:
+        deltas = across.at(0, _PLANE).at(code.times(column, 2))
+        inside = occupied.at(0, _PLANE).at(column)
+        bits = [code.and_(deltas[2 * j], inside[j]) for j in range(4)]
+        bits += [code.not_(code.and_(deltas[2 * j + 1], inside[j])) for j in range(4)]
+        for digit in low_digits:
+            carries = []
+            for a, b in zip(bits[::2], bits[1::2], strict=True):
+                carries.append(_gate(code, lambda a, b, c: (a & b) | (c & (a ^ b)), a, b, digit[0]))
+                digit[0] = _gate(code, lambda a, b, c: a ^ b ^ c, a, b, digit[0])
+            bits = carries
+        (carry,) = code.variables(bits)
+        with code.loop(3, n_digits) as place:
+            old = digits[place]
+            digits[place] = code.xor(old, carry[0])
+            carry[0] = code.and_(old, carry[0])
+    for place, digit in enumerate(low_digits):
+        digits[place] = digit[0]
+
+
+def _emit_spread(code: Code, digits: Memory, n_digits: Any, totals: Memory) -> None:
+    """Turn planes of binary digits into one 32-bit integer for each lane."""
+    count = 128 if HAS_AVX512 else 32
+    integers, flags = ir.VectorType(ir.IntType(32), count), ir.VectorType(ir.IntType(1), count)
+    pieces = digits.at(0, ir.IntType(count))
+    with code.loop(0, INDEX(LANES // count)) as piece:
+        (total,) = code.variables([integers(None)])
+        with code.loop(0, n_digits) as place:
+            is_set = code.bitcast(pieces.at(piece)[code.times(place, LANES // count)], flags)
+            worth = code.broadcast(code.trunc(code.shl(INDEX(1), place), ir.IntType(32)), count)
+            total[0] = code.select(is_set, code.or_(total[0], worth), total[0])
+        totals.at(0, integers)[piece] = total[0]
+
+
+def _emit_at_most(code: Code, digits: Memory, n_digits: Any, bound: Any, lanes: Memory) -> None:
+    """Flag the lanes whose number is at most `bound`, comparing from the lowest digit up."""
+    (within,) = code.variables([_ALL])
+    with code.loop(0, n_digits) as place:
+        bit = code.broadcast(code.neg(code.and_(code.lshr(bound, place), INDEX(1))), WORDS)
+        digit = digits.at(0, _PLANE)[place]
+        within[0] = _gate(code, lambda w, d, b: (b & ~d) | (w & ~(b ^ d)), within[0], digit, bit)
+    lanes.at(0, _PLANE)[0] = within[0]
+
+
+advance = emitted(_emit_advance)
+reset = emitted(_emit_reset)
+total = emitted(_emit_total)
+spread = emitted(_emit_spread)
+at_most = emitted(_emit_at_most)

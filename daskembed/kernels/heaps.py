@@ -1,0 +1,57 @@
+"""The k nearest candidates of each query, kept as max-heaps of sortable keys.
+
+A key is a non-negative float32 distance above a 32-bit index, so that one integer comparison
+orders by distance and breaks ties by index.
+"""
+
+import numpy as np
+
+from daskembed.kernels.jit import inlined, kernel
+
+EMPTY = int(np.float32(np.inf).view(np.int32)) << 32 | 0xFFFFFFFF
+
+
+def empty_heaps(n_queries: int, k: int) -> np.ndarray:
+    return np.full((n_queries, k), EMPTY, np.int64)
+
+
+def split_keys(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Indices and distances. An unfilled place has index -1 and an infinite distance."""
+    return keys.astype(np.int32), (keys >> 32).astype(np.int32).view(np.float32)
+
+
+@inlined
+def make_key(distance: float, index: int) -> np.int64:
+    return np.int64(np.float32(distance).view(np.int32)) << 32 | index
+
+
+@inlined
+def distance_of(key: int) -> np.float32:
+    return np.int32(key >> 32).view(np.float32)
+
+
+@inlined
+def offer(heaps: np.ndarray, query: int, key: int) -> None:
+    """Let `key` replace the query's worst candidate, if it is better."""
+    if key >= heaps[query, 0]:
+        return
+    size, place, child = heaps.shape[1], 0, 1
+    while child < size:
+        if child + 1 < size:
+            child += heaps[query, child + 1] > heaps[query, child]
+        if heaps[query, child] <= key:
+            break
+        heaps[query, place] = heaps[query, child]
+        place, child = child, 2 * child + 1
+    heaps[query, place] = key
+
+
+@kernel
+def offer_block(heaps: np.ndarray, distances: np.ndarray, first_index: int) -> None:
+    """Offer every entry of a block of distances. NaN is never a neighbour."""
+    for query in range(len(distances)):
+        row, worst = distances[query], distance_of(heaps[query, 0])
+        for column in range(len(row)):
+            if row[column] <= worst:
+                offer(heaps, query, make_key(abs(row[column]), first_index + column))
+                worst = distance_of(heaps[query, 0])

@@ -1,0 +1,21 @@
+"""The one compilation policy, and the processor that it compiles for."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numba
+from numba.core.registry import cpu_target
+
+# Numba keys its disk cache by these same features, so code built for one processor never
+# runs on another.
+HAS_AVX512 = "+avx512f" in cpu_target.target_context.codegen().magic_tuple()[2].split(",")
+
+
+def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Compile on first use, once per install."""
+    return numba.njit(nogil=True, cache=True, error_model="numpy")(function)
+
+
+def inlined(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A helper of a hot loop, where a call would cost more than its work."""
+    return numba.njit(forceinline=True, error_model="numpy", _nrt=False)(function)

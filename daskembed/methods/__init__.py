@@ -1,0 +1,1 @@
+"""Maps, clusters, the audit and quality figures. They know nothing of stores."""

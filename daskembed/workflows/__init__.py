@@ -1,0 +1,1 @@
+"""Whole jobs: planning, resuming and provenance."""

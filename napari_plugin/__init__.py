@@ -1,0 +1,1 @@
+"""daskembed in napari."""

@@ -1,0 +1,24 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    max_examples=40,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of real data sets, which are not part of this repository."""
+    folder = os.environ.get("DASKEMBED_DATA")
+    if not folder:
+        pytest.skip("DASKEMBED_DATA is not set")
+    return Path(folder)
