@@ -22,3 +22,14 @@ def data():
     if not folder:
         pytest.skip("DASKEMBED_DATA is not set")
     return Path(folder)
+
+
+@pytest.fixture(scope="session")
+def families():
+    """Makes DNA sequences that descend from a few ancestors."""
+    from daskembed.datasets import make_sequences
+
+    def make(n, length, n_families=6, seed=0):
+        return make_sequences(n, length, n_families, seed=seed)["sequence"].tolist()
+
+    return make

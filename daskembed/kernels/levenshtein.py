@@ -13,7 +13,17 @@ from typing import NamedTuple
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from daskembed.kernels.bitplanes import COLUMNS, LANES, ROWS, WORDS, advance, at_most, reset, spread, total
+from daskembed.kernels.bitplanes import (
+    COLUMNS,
+    LANES,
+    ROWS,
+    WORDS,
+    advance,
+    at_most,
+    reset,
+    spread,
+    total,
+)
 from daskembed.kernels.heaps import distance_of, make_key, offer
 from daskembed.kernels.jit import inlined, kernel
 
@@ -67,9 +77,7 @@ def _fill_lanes(letters: np.ndarray, offsets: np.ndarray, longest_query: int) ->
 
 
 @inlined
-def _align(
-    lanes: _Lanes, query: np.ndarray, width: int, low: int, high: int
-) -> tuple[int, int]:
+def _align(lanes: _Lanes, query: np.ndarray, width: int, low: int, high: int) -> tuple[int, int]:
     """Align a query within diagonals `low` to `high`, leaving totals in `lanes.digits`.
 
     Returns the number of digits, and what to add to a total to make it a distance. Columns
@@ -82,7 +90,10 @@ def _align(
         stop = min(width, start + _PANEL)
         for row in range(max(0, start - high) // ROWS * ROWS, min(height, stop - low), ROWS):
             rows = min(ROWS, height - row)
-            first, last = max(start, row + low) & -COLUMNS, min(stop, row + rows + high) + 3 & -COLUMNS
+            first, last = (
+                max(start, row + low) & -COLUMNS,
+                min(stop, row + rows + high) + 3 & -COLUMNS,
+            )
             resume, suspend = start > 0 and row + low < start, stop < width
             advance(
                 (rows, lanes.mismatches, lanes.letter_starts, query, row, first, last,
@@ -147,7 +158,9 @@ def fill_distances(
                 for lane in range(count):
                     most_inserted = max(most_inserted, np.int32(totals[lane] + lengths[lane]))
                     most_deleted = max(most_deleted, np.int32(totals[lane] - lengths[lane]))
-                    longer = max(lengths[lane], np.int32(max(height, 1))) if normalized else np.int32(1)
+                    longer = (
+                        max(lengths[lane], np.int32(max(height, 1))) if normalized else np.int32(1)
+                    )
                     row[lane] = np.float32(np.int32(totals[lane] + base)) / np.float32(longer)
                 needed = max(
                     (most_inserted + base - height) // 2 - high,

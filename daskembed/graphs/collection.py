@@ -1,0 +1,61 @@
+"""Records reduced to their distinct sequences, so that no pair is computed twice."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from daskembed.errors import InputError
+
+
+def as_strings(sequences: Iterable[Any]) -> list[str]:
+    """A list of str, exactly as given, from a list, array, Series or Biopython records."""
+    if isinstance(sequences, str | bytes) or not isinstance(sequences, Iterable):
+        raise InputError(f"expected a collection of sequences, not one {type(sequences).__name__}")
+    if hasattr(sequences, "shape"):
+        array = np.asarray(sequences)
+        if array.ndim != 1 and array.shape[1:] != (1,):
+            raise InputError(f"expected one column of sequences, not the shape {array.shape}")
+        sequences = array.ravel().tolist()
+    strings = list(sequences.values() if isinstance(sequences, dict) else sequences)
+    if set(map(type, strings)) <= {str}:
+        return strings
+    return [_as_string(value, position) for position, value in enumerate(strings)]
+
+
+def _as_string(value: Any, position: int) -> str:
+    value = getattr(value, "seq", value)
+    if isinstance(value, bytes):
+        return value.decode("latin-1")
+    if isinstance(value, str) or hasattr(value, "reverse_complement"):
+        return str(value)
+    raise InputError(f"sequence {position} is not text but {value!r:.40}")
+
+
+def lengths_of(sequences: Sequence[str]) -> np.ndarray:
+    return np.fromiter(map(len, sequences), np.int64, len(sequences))
+
+
+def by_content(sequences: Iterable[str]) -> list[str]:
+    """Shortest first, then alphabetical: the order that fills lanes best and breaks every tie."""
+    return sorted(sorted(sequences), key=len)
+
+
+@dataclass(frozen=True)
+class Collection:
+    """`items` are the distinct sequences, and `items[index[i]]` is record i."""
+
+    items: list[str]
+    index: np.ndarray
+
+    @classmethod
+    def of(cls, sequences: Sequence[str], items: list[str] | None = None) -> "Collection":
+        """Index records by `items`: by default, the distinct sequences ordered by content."""
+        items = by_content(set(sequences)) if items is None else items
+        position = dict(zip(items, range(len(items)), strict=True))
+        return cls(items, np.fromiter(map(position.get, sequences), np.int64, len(sequences)))
+
+    @property
+    def counts(self) -> np.ndarray:
+        return np.bincount(self.index, minlength=len(self.items))

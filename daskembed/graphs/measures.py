@@ -1,0 +1,115 @@
+"""The measures under which expression profiles are compared and clustered."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from daskembed.errors import InputError
+from daskembed.graphs.points import as_floats, block_points
+
+
+@dataclass(frozen=True)
+class Measure:
+    """A measure is a geometry on points that are derived from the raw profiles."""
+
+    name: str
+    geometry: Literal["correlation", "euclidean", "counts"]
+    space: Literal["F", "P", "N", "raw"]
+    both_strands = False
+
+    def points(self, profiles: np.ndarray) -> np.ndarray:
+        """float32 points, as wide as the profiles. A row of NaN where the measure is undefined.
+
+        Under a correlation they are unit vectors, and the distance is one minus their dot product.
+        """
+        from daskembed.kernels.profiles import fill_unit_points
+
+        profiles, out = as_floats(profiles), np.empty(profiles.shape, np.float32)
+        if self.geometry == "correlation":
+            fill_unit_points(profiles, self.space != "N", self.space == "F", out)
+        elif self.space == "raw":
+            out[:] = profiles
+            if self.geometry == "counts":
+                if (out < 0).any():
+                    raise InputError(f"{self.name} is for counts, and some values are negative")
+                out[~out.any(axis=1)] = np.nan
+            out[~np.isfinite(out).all(axis=1)] = np.nan
+        else:
+            block_points(profiles, self.space != "N", out=out)
+            if self.space == "F":  # an F-point holds its P-point twice over
+                out *= np.float32(np.sqrt(2))
+        return out
+
+    def require_pairwise(self) -> None:
+        if self.geometry == "counts":
+            raise InputError(f"{self.name} compares a gene with a cluster, not with another gene")
+
+    def block(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        """The float32 distances between two sets of points."""
+        self.require_pairwise()
+        if self.geometry == "correlation":
+            out = rows @ columns.T
+            return np.subtract(1, out, out=out).clip(0, 2, out=out)
+        return np.sqrt(_squared_distances(rows, columns).astype(np.float32))
+
+    def costs(self, points: np.ndarray, centres: np.ndarray) -> np.ndarray:
+        """What k-means pays for each point in each cluster."""
+        if self.geometry == "correlation":
+            return self.block(points, centres)
+        if self.geometry == "euclidean":
+            return _squared_distances(points, centres)
+        totals = points.sum(axis=1, dtype=np.float64)
+        costs = np.empty((len(points), len(centres)))
+        for cluster, shares in enumerate(centres):
+            residuals = points - np.outer(totals, shares)
+            weighted = residuals @ self._chi_square_form(shares)
+            costs[:, cluster] = np.einsum("it,it->i", weighted, residuals) / totals
+        return costs
+
+    def _chi_square_form(self, shares: np.ndarray) -> np.ndarray:
+        """Both count measures are quadratic forms in observed minus expected counts."""
+        shares = np.maximum(shares, 1e-9, dtype=np.float64)
+        if self.name == "poissonc":
+            return np.diag(1 / shares)
+        pairs = 1 / np.add.outer(shares, shares)
+        np.fill_diagonal(pairs, 0)
+        return np.diag(pairs.sum(axis=1)) - pairs
+
+    def centres(self, sums: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """The centres of clusters, from the weighted sums of their points."""
+        if self.geometry == "correlation":
+            weights = np.linalg.norm(sums, axis=1)
+        elif self.geometry == "counts":
+            weights = sums.sum(axis=1)
+        return sums / np.where(weights > 0, weights, 1)[:, None]
+
+
+def _squared_distances(rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    rows, columns = rows.astype(np.float64), columns.astype(np.float64)
+    out = rows @ (-2 * columns.T)
+    out += np.square(rows).sum(axis=1)[:, None]
+    out += np.square(columns).sum(axis=1)
+    return np.maximum(out, 0, out=out)
+
+
+MEASURES = {
+    measure.name: measure
+    for measure in (
+        Measure("pccf", "correlation", "F"),
+        Measure("pccp", "correlation", "P"),
+        Measure("pcc", "correlation", "N"),
+        Measure("euf", "euclidean", "F"),
+        Measure("eup", "euclidean", "P"),
+        Measure("euclidean", "euclidean", "N"),
+        Measure("poissonc", "counts", "raw"),
+        Measure("transchisq", "counts", "raw"),
+        Measure("plain", "euclidean", "raw"),  # the values as they are: for clustering maps
+    )
+}
+
+
+def measure_named(name: str) -> Measure:
+    if name not in MEASURES:
+        raise InputError(f"unknown measure {name!r}; choose from {', '.join(MEASURES)}")
+    return MEASURES[name]

@@ -1,0 +1,249 @@
+"""Exact neighbour graphs that never hold the matrix.
+
+Among equally near sequences, the shorter and then the alphabetically first wins, so a graph
+does not depend on input order, tiles or workers.
+"""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from daskembed.errors import InputError
+from daskembed.graphs.collection import Collection, as_strings
+from daskembed.graphs.execution import in_threads, run, spans, total_threads
+from daskembed.graphs.measures import MEASURES, Measure
+from daskembed.graphs.metrics import DEFAULT_METRIC, Metric, pack
+from daskembed.graphs.points import as_profiles
+from daskembed.kernels.heaps import empty_heaps, offer_block, split_keys
+
+_REFERENCES_AT_ONCE = 4096
+
+
+class Neighbors(NamedTuple):
+    """Each item's nearest items, nearest first. An unfilled place holds -1 and infinity."""
+
+    indices: np.ndarray
+    distances: np.ndarray
+
+
+def kneighbors_graph(
+    x: Any,
+    n_neighbors: int,
+    *,
+    y: Any = None,
+    metric: str = DEFAULT_METRIC,
+    costs: Sequence[float] | None = None,
+    both_strands: bool = False,
+) -> sparse.csr_matrix:
+    """The distances from each of `x` to its nearest in `y`, or among the others of `x`.
+
+    Each row of the result is sorted by distance, and stores its zeros.
+
+    >>> kneighbors_graph(["AAAA", "AAAC", "CCCC"], 1).indices
+    array([1, 0, 1], dtype=int32)
+    """
+    queries, references, distance = _prepare(x, y, metric, costs, both_strands)
+    available = len(references.index) - (y is None)
+    if not isinstance(n_neighbors, int | np.integer) or not 1 <= n_neighbors <= available:
+        raise InputError(f"n_neighbors must be a whole number from 1 to {available}")
+    needed = int(n_neighbors) + (y is None)
+    found = nearest(queries.items, references.items, min(needed, len(references.items)), distance)
+    # Copies count one by one, until the row is full.
+    copies = np.where(found.indices < 0, 0, references.counts[found.indices])
+    taken = np.diff(copies.cumsum(axis=1).clip(max=needed), axis=1, prepend=0)
+    rows = np.arange(len(taken)).repeat(taken.shape[1])
+    edges = rows, found.indices.ravel(), found.distances.ravel()
+    return _between_records(edges, taken.ravel(), queries, references, y is None, int(n_neighbors))
+
+
+def radius_neighbors_graph(
+    x: Any,
+    radius: float,
+    *,
+    y: Any = None,
+    metric: str = DEFAULT_METRIC,
+    costs: Sequence[float] | None = None,
+    both_strands: bool = False,
+) -> sparse.csr_matrix:
+    """The distances from each of `x` to all within `radius`, inclusive. See `kneighbors_graph`."""
+    queries, references, distance = _prepare(x, y, metric, costs, both_strands)
+    if not radius >= 0:
+        raise InputError("radius must be 0 or more")
+    # Through its decimal form, 0.2 is the same radius in every float type.
+    search = partial(_within, queries.items, references.items, np.float32(str(radius)), distance)
+    found = run(search, _query_spans(len(queries.items)), "Neighbours")
+    rows, keys = np.concatenate([np.empty((0, 2), np.int64), *found]).T
+    columns, distances = split_keys(keys)
+    copies = references.counts[columns]
+    return _between_records((rows, columns, distances), copies, queries, references, y is None)
+
+
+def nearest(queries: Any, references: Any, k: int, distance: Metric | Measure) -> Neighbors:
+    """The k nearest references of each query. Both are anything that slices into blocks."""
+    search = partial(_nearest, queries, references, k, distance)
+    keys = run(search, _query_spans(len(queries)), "Neighbours")
+    return Neighbors(*split_keys(np.concatenate([empty_heaps(0, k), *keys])))
+
+
+def nearest_others(items: Any, k: int, distance: Metric | Measure) -> Neighbors:
+    return without_self(nearest(items, items, k + 1, distance))
+
+
+def nearest_in_matrix(distances: np.ndarray, k: int) -> Neighbors:
+    """The k nearest columns of each row of a gathered block."""
+    heaps = empty_heaps(len(distances), k)
+
+    def search(rows: slice) -> None:
+        offer_block(heaps[rows], np.ascontiguousarray(distances[rows], np.float32), 0)
+        heaps[rows].sort()
+
+    in_threads(search, spans(len(distances), 1024))
+    return Neighbors(*split_keys(heaps))
+
+
+def without_self(found: Neighbors) -> Neighbors:
+    """Drop each item from its own row, or the farthest entry where ties have pushed it out."""
+    n, k = found.indices.shape
+    keep = found.indices != np.arange(n)[:, None]
+    keep[keep.all(axis=1), -1] = False
+    return Neighbors(*(values[keep].reshape(n, k - 1) for values in found))
+
+
+def _prepare(
+    x: Any, y: Any, metric: str, costs: Sequence[float] | None, both_strands: bool
+) -> tuple[Collection, Collection, Metric | Measure]:
+    def collect(records: Any) -> Collection:
+        if metric not in MEASURES:
+            return Collection.of(as_strings(records))
+        points: Any = MEASURES[metric].points(np.asarray(as_profiles(records)))
+        return Collection(points, np.arange(len(points)))
+
+    distance = MEASURES.get(metric) or Metric.named(metric, costs, both_strands)
+    queries = collect(x)
+    return queries, queries if y is None else collect(y), distance
+
+
+def _query_spans(n: int) -> list[slice]:
+    """Every task fills its own lanes, which only many queries repay."""
+    return spans(n, int(np.clip(n // (8 * total_threads()), 256, 8192)))
+
+
+def _reference_blocks(
+    queries: Any, span: slice, references: Any, distance: Metric | Measure
+) -> Iterator[tuple[int, Any, bool]]:
+    """Blocks with their start, and whether the kernel serves them.
+
+    Both sides are sorted by length, so blocks at the queries' own place come first: they hold
+    the likeliest neighbours, and a tight bound early prunes the rest.
+    """
+    middle = (span.start + span.stop) / 2 * len(references) / len(queries)
+    step = int(np.clip(len(references) // 8192 * 512, 512, _REFERENCES_AT_ONCE))
+    sample = queries[span][::16] * 16 if isinstance(distance, Metric) else []
+    for block in sorted(
+        spans(len(references), step), key=lambda s: abs(s.start + step / 2 - middle)
+    ):
+        items = references[block]
+        yield (
+            block.start,
+            items,
+            isinstance(distance, Metric) and distance.kernel_serves(sample, items),
+        )
+
+
+def _nearest(
+    queries: Any, references: Any, k: int, distance: Metric | Measure, span: slice
+) -> np.ndarray:
+    # Each strand has its own heaps, or a reference could enter one twice.
+    heaps = [empty_heaps(span.stop - span.start, k) for _ in range(1 + distance.both_strands)]
+    _search(queries, span, references, distance, np.float32(np.inf), heaps)
+    keys = np.hstack(heaps)
+    keys.sort()
+    if len(heaps) > 1:
+        by_index = np.argsort(keys & 0xFFFFFFFF, axis=1, kind="stable")
+        keys = np.take_along_axis(keys, by_index, axis=1)
+        repeated = np.diff(keys & 0xFFFFFFFF, axis=1, prepend=-1) == 0
+        keys = np.sort(np.where(repeated, empty_heaps(1, 1), keys))
+    return keys[:, :k]
+
+
+def _within(
+    queries: Any, references: Any, radius: np.float32, distance: Metric | Measure, span: slice
+) -> np.ndarray:
+    no_heaps = [empty_heaps(span.stop - span.start, 0)] * (1 + distance.both_strands)
+    pairs = np.concatenate(_search(queries, span, references, distance, radius, no_heaps))
+    pairs = pairs[np.lexsort(pairs.T[::-1])] + [span.start, 0]
+    if distance.both_strands:
+        _, nearer_strand = np.unique(
+            pairs[:, 0] << 32 | pairs[:, 1] & 0xFFFFFFFF, return_index=True
+        )
+        pairs = pairs[np.sort(nearer_strand)]
+    return pairs
+
+
+def _search(
+    queries: Any,
+    span: slice,
+    references: Any,
+    distance: Any,
+    radius: np.float32,
+    heaps: list[np.ndarray],
+) -> list[np.ndarray]:
+    """Fill the heaps, or if they have no room, collect the (query, key) pairs within `radius`."""
+    from daskembed.kernels.levenshtein import select_near
+
+    rows, pairs = queries[span], [np.empty((0, 2), np.int64)]
+    packable = isinstance(distance, Metric) and all(map(str.isascii, rows))
+    packed = [pack(strand) for strand in distance.strands(rows)] if packable else []
+    for start, items, by_kernel in _reference_blocks(queries, span, references, distance):
+        if by_kernel and packable:
+            targets = *pack(items), start, distance.normalized, radius
+            pairs += [select_near(*q, *targets, h) for q, h in zip(packed, heaps, strict=True)]
+            continue
+        for part in spans(len(rows), 512):
+            block = np.ascontiguousarray(distance.block(rows[part], items))
+            if heaps[0].size:
+                offer_block(heaps[0][part], block, start)
+            else:
+                i, j = np.nonzero(block <= radius)
+                keys = block[i, j].view(np.int32).astype(np.int64) << 32 | (start + j)
+                pairs.append(np.column_stack([part.start + i, keys]))
+    return pairs
+
+
+def _ranges(starts: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """`arange(start, start + size)` for each pair, joined."""
+    return np.arange(sizes.sum()) + np.repeat(starts - sizes.cumsum() + sizes, sizes)
+
+
+def _between_records(
+    edges: tuple[np.ndarray, np.ndarray, np.ndarray],
+    copies: np.ndarray,
+    queries: Collection,
+    references: Collection,
+    drop_self: bool,
+    most: int | None = None,
+) -> sparse.csr_matrix:
+    """Expand sorted edges between items, each to its first `copies` records, into a graph."""
+    rows, columns, distances = edges
+    counts = references.counts
+    records = np.argsort(references.index, kind="stable")
+    columns = records[_ranges((counts.cumsum() - counts)[columns], copies)]
+    distances = distances.repeat(copies)
+    item_sizes = np.bincount(rows, copies, len(queries.items)).astype(np.int64)
+
+    sizes = item_sizes[queries.index]
+    entries = _ranges((item_sizes.cumsum() - item_sizes)[queries.index], sizes)
+    owners = np.arange(len(sizes)).repeat(sizes)
+    if drop_self:
+        others = columns[entries] != owners
+        entries, owners = entries[others], owners[others]
+        sizes = np.bincount(owners, minlength=len(sizes))
+    if most is not None and sizes.max(initial=0) > most:
+        entries = entries[_ranges(sizes.cumsum() - sizes, sizes.clip(max=most))]
+        sizes = sizes.clip(max=most)
+    starts = np.concatenate([[0], sizes.cumsum()])
+    shape = len(queries.index), len(references.index)
+    return sparse.csr_matrix((distances[entries], columns[entries], starts), shape=shape)

@@ -1,0 +1,91 @@
+"""Cutting a matrix of distances into tiles of about equal work."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from daskembed.graphs.execution import spans
+from daskembed.graphs.metrics import GROUP, PAIR_OVERHEAD, Metric
+
+_LARGEST_AREA = 1 << 23
+_SHORTEST_TASK, _LONGEST_TASK = 0.004, 4.0  # seconds
+
+
+class Tile(NamedTuple):
+    rows: slice
+    columns: slice
+
+    @property
+    def diagonal(self) -> int:
+        """As `Metric.block` takes it, for a tile of a symmetric matrix."""
+        return int(self.rows.start - self.columns.start)
+
+
+def size(span: slice) -> int:
+    return int(span.stop - span.start)
+
+
+class Workload:
+    """The estimated seconds of any part of a matrix. A `lower` one stops at its diagonal."""
+
+    def __init__(self, rows: np.ndarray, columns: np.ndarray, metric: Metric, lower: bool) -> None:
+        self.shape, self.lower = (len(rows), len(columns)), lower
+        self._rows = (rows + PAIR_OVERHEAD) * (1 + metric.both_strands)
+        self._columns_before = np.concatenate([[0], metric.column_seconds(columns).cumsum()])
+
+    def by_row(self, tile: Tile) -> np.ndarray:
+        rows, columns = tile
+        ends = columns.stop
+        if self.lower:
+            ends = np.arange(rows.start, rows.stop).clip(columns.start, columns.stop)
+        return self._rows[rows] * (self._columns_before[ends] - self._columns_before[columns.start])
+
+    def seconds(self, tile: Tile | None = None) -> float:
+        return float(self.by_row(tile or Tile(*(slice(0, n) for n in self.shape))).sum())
+
+    def task_seconds(self) -> float:
+        """Long enough to hide the scheduler, and short enough to keep every worker busy."""
+        return float(np.clip(self.seconds() / 64, _SHORTEST_TASK, _LONGEST_TASK))
+
+    def split(self, tile: Tile, seconds: float) -> Iterator[Tile]:
+        """Halve a tile until each part takes at most `seconds`. Lane groups stay whole."""
+        rows, columns = tile
+        if self.lower:
+            rows = slice(max(rows.start, columns.start), rows.stop)
+            columns = slice(columns.start, min(columns.stop, rows.stop))
+        if size(rows) <= 0 or size(columns) <= 0:
+            return
+        work = self.by_row(Tile(rows, columns)).cumsum()
+        small = work[-1] <= seconds and size(rows) * size(columns) <= _LARGEST_AREA
+        if small or (size(rows) == 1 and size(columns) <= GROUP):
+            yield Tile(rows, columns)
+            return
+        if size(columns) > GROUP and 2 * size(columns) >= size(rows):
+            cut = columns.start + -(-size(columns) // (2 * GROUP)) * GROUP
+            halves = Tile(rows, slice(columns.start, cut)), Tile(rows, slice(cut, columns.stop))
+        else:
+            cut = rows.start + int(np.clip(work.searchsorted(work[-1] / 2), 1, size(rows) - 1))
+            halves = Tile(slice(rows.start, cut), columns), Tile(slice(cut, rows.stop), columns)
+        for half in halves:
+            yield from self.split(half, seconds)
+
+    def grid(self, chunks: tuple[int, ...]) -> list[Tile]:
+        """The tiles of a regular grid that hold any entry."""
+        return [
+            Tile(rows, columns)
+            for rows in spans(self.shape[0], chunks[0])
+            for columns in spans(self.shape[1], chunks[1])
+            if not self.lower or columns.start < rows.stop
+        ]
+
+    def chunk_shape(self) -> tuple[int, int]:
+        """The largest regular chunks of which none holds more than a small share of the work."""
+        allowed = max(min(self.seconds() / 32, 60.0), 0.25)
+        width = np.diff(self._columns_before)
+        for height, n_columns in (1024, 2048), (1024, 1024), (512, 512), (256, 512), (128, 512):
+            tallest = np.add.reduceat(self._rows, np.arange(0, self.shape[0], height)).max()
+            widest = np.add.reduceat(width, np.arange(0, self.shape[1], n_columns)).max()
+            if tallest * widest <= allowed:
+                break
+        return height, min(n_columns, max(self.shape[1], 128))

@@ -1,0 +1,94 @@
+"""One register-blocked tile of a float32 matrix product, ordinary or min-plus, as vector code."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+
+from daskembed.kernels.jit import HAS_AVX512
+from daskembed.kernels.vectors import INDEX, Code, Memory, emitted
+
+HEIGHT, WIDTH = 8, 32
+_ROWS_IN_REGISTERS = 8 if HAS_AVX512 else 2
+_FLOATS = ir.VectorType(ir.FloatType(), WIDTH)
+_INTEGERS = ir.VectorType(ir.IntType(32), WIDTH)
+
+
+def aligned(shape: tuple[int, ...]) -> np.ndarray:
+    """An empty float32 array that starts on a cache line."""
+    size = int(np.prod(shape))
+    spare = np.empty(size + 16, np.float32)
+    return spare[-(spare.ctypes.data // 4) % 16 :][:size].reshape(shape)
+
+
+def padded(size: int, multiple: int = WIDTH) -> int:
+    return -(-size // multiple) * multiple
+
+
+def strips(matrix: np.ndarray, fill: float) -> np.ndarray:
+    """A right-hand operand as the tiles read it: (strip of WIDTH columns, row, column)."""
+    depth, width = matrix.shape
+    wide = np.pad(matrix, ((0, 0), (0, padded(width) - width)), constant_values=fill)
+    out = aligned((padded(width) // WIDTH, depth, WIDTH))
+    out[:] = wide.reshape(depth, -1, WIDTH).transpose(1, 0, 2)
+    return out
+
+
+def _multiply_add(code: Code, total: Any, a: Any, b: Any) -> Any:
+    return code.llvm(f"fmuladd.v{WIDTH}f32", _FLOATS, a, b, total)
+
+
+def _min_plus(code: Code, best: Any, a: Any, b: Any) -> Any:
+    """Non-negative floats order like integers, whose minimum is one cheap instruction."""
+    operands = (code.bitcast(value, _INTEGERS) for value in (best, code.fadd(a, b)))
+    return code.bitcast(code.llvm(f"smin.v{WIDTH}i32", _INTEGERS, *operands), _FLOATS)
+
+
+def _emit_tile(
+    combine: Callable[..., Any],
+    code: Code,
+    out: Memory,
+    out_start: Any,
+    out_stride: Any,
+    left: Memory,
+    left_start: Any,
+    left_stride: Any,
+    left_step: Any,
+    right: Memory,
+    right_start: Any,
+    depth: Any,
+) -> None:
+    """Fold `depth` terms into HEIGHT x WIDTH entries of `out`. Starts and strides count items.
+
+    Term k of row r pairs `left[left_start + r * left_stride + k * left_step]` with row k of the
+    strip at `right_start`.
+    """
+    strip = right.at(right_start, _FLOATS)
+    for first in range(0, HEIGHT, _ROWS_IN_REGISTERS):
+        rows = range(first, first + _ROWS_IN_REGISTERS)
+        results = [out.at(out_start).at(code.times(out_stride, r), _FLOATS) for r in rows]
+        factors = [left.at(left_start).at(code.times(left_stride, r)) for r in rows]
+        totals = code.variables([result[0] for result in results])
+        with code.loop(0, depth) as k:
+            terms, at = strip[k], code.mul(k, left_step)
+            for total, factor in zip(totals, factors, strict=True):
+                total[0] = combine(code, total[0], code.broadcast(factor[at], WIDTH), terms)
+        for result, total in zip(results, totals, strict=True):
+            result[0] = total[0]
+
+
+def _emit_first_largest(code: Code, values: Memory, start: Any) -> Any:
+    """The place of the largest among WIDTH values, or WIDTH if all are NaN."""
+    vector = values.at(start, _FLOATS)[0]
+    largest = code.llvm(f"vector.reduce.fmax.v{WIDTH}f32", ir.FloatType(), vector)
+    equal = code.fcmp_ordered("==", vector, code.broadcast(largest, WIDTH))
+    flags = code.bitcast(equal, ir.IntType(WIDTH))
+    return code.zext(code.cttz(flags, ir.IntType(1)(0)), INDEX)
+
+
+multiply_tile = emitted(partial(_emit_tile, _multiply_add))
+min_plus_tile = emitted(partial(_emit_tile, _min_plus))
+first_largest = emitted(_emit_first_largest, types.int64)

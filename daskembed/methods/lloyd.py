@@ -1,0 +1,98 @@
+"""Lloyd's iterations and k-means++ starts, on the points of any measure."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from daskembed.graphs.measures import Measure
+from daskembed.kernels.lloyd import assign, own_squared_distances
+from daskembed.kernels.products import padded, strips
+
+UNWEIGHTED = np.empty(0)
+
+
+class Assignment(NamedTuple):
+    labels: np.ndarray
+    sums: np.ndarray  # of each cluster's weighted points, then of its weights
+
+
+def assigned(
+    points: np.ndarray, weights: np.ndarray, centres: np.ndarray, measure: Measure
+) -> Assignment:
+    """Each point's cheapest cluster, or -1 if the measure is undefined for it."""
+    k, depth = centres.shape
+    labels, sums = np.full(len(points), -1, np.int32), np.zeros((padded(k), depth + 1))
+    if measure.geometry == "counts":
+        defined = ~np.isnan(points[:, 0])
+        labels[defined] = measure.costs(points[defined], centres).argmin(axis=1)
+        terms = np.column_stack([points, np.ones(len(points))])
+        terms = terms * weights[:, None] if len(weights) else terms
+        np.add.at(sums, labels[defined], terms[defined])
+    else:
+        # Among unit vectors the nearest is the most correlated, so one rule serves both.
+        # Measuring from the centres' mean keeps float32 from cancelling.
+        origin = centres.mean(axis=0)
+        directions = centres - origin
+        biases = np.full(padded(k), -np.inf, np.float32)
+        biases[:k] = -np.einsum("kt,kt->k", directions, directions / 2 + origin)
+        assign(points, weights, strips(directions.T, 0), biases, labels, sums)
+    return Assignment(labels, sums[:k])
+
+
+def own_costs(
+    points: np.ndarray, centres: np.ndarray, labels: np.ndarray, measure: Measure
+) -> np.ndarray:
+    """What each point costs in its own cluster; 0 for the label -1."""
+    if measure.geometry == "counts":
+        costs = measure.costs(points, centres)[np.arange(len(points)), labels]
+        return np.where(labels < 0, 0, costs)
+    squares = own_squared_distances(points, centres, labels)
+    return squares / 2 if measure.geometry == "correlation" else squares
+
+
+def plus_plus(
+    points: np.ndarray, weights: np.ndarray, k: int, measure: Measure, rng: np.random.Generator
+) -> np.ndarray:
+    """Greedy k-means++: each centre is the best of a few points drawn by their present cost."""
+    weights = weights if len(weights) else np.ones(len(points))
+    centres, costs = [], np.full(len(points), np.inf)
+    for _ in range(k):
+        chances = np.cumsum(weights * costs if centres else weights)
+        draws = rng.random(2 + int(np.log(k)) if centres else 1) * chances[-1]
+        drawn = points[chances.searchsorted(draws, "right").clip(max=len(points) - 1)]
+        candidates = measure.centres(drawn.astype(np.float64), np.ones(len(drawn)))
+        everyone = np.zeros(len(points), np.int32)
+        trials = [
+            np.minimum(costs, own_costs(points, c[None], everyone, measure)) for c in candidates
+        ]
+        best = int(np.argmin([trial @ weights for trial in trials]))
+        centres.append(candidates[best])
+        costs = trials[best]
+    return np.array(centres)
+
+
+def iterate(
+    sums_for: Callable[[np.ndarray], np.ndarray],
+    centres: np.ndarray,
+    spares: np.ndarray,
+    measure: Measure,
+    max_iter: int,
+    tolerance: float,
+) -> tuple[np.ndarray, int]:
+    """Move the centres until their squared shift is within `tolerance`; also count the passes.
+
+    A cluster that empties restarts from whichever of the `spares` fits worst.
+    """
+    for passes in range(1, max_iter + 1):
+        sums = sums_for(centres)
+        moved = measure.centres(sums[:, :-1], sums[:, -1])
+        if (empty := sums[:, -1] == 0).any():
+            labels = assigned(spares, UNWEIGHTED, centres, measure).labels
+            worst = np.argsort(-own_costs(spares, centres, labels, measure), kind="stable")
+            restarts = spares[np.resize(worst, empty.sum())].astype(np.float64)
+            moved[empty] = measure.centres(restarts, np.ones(len(restarts)))
+        shift, centres = np.square(moved - centres).sum(), moved
+        if shift <= (0 if empty.any() else tolerance):
+            return centres, passes
+    return centres, max_iter

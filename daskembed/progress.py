@@ -1,0 +1,97 @@
+"""How far a job has come. Work reports here, and an interface listens."""
+
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any
+
+Listener = Callable[[str, float], None]
+"""Called with a step's name and the share of it that is done. It may raise `Cancelled`."""
+
+_listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
+
+
+@contextmanager
+def listening(listener: Listener) -> Iterator[None]:
+    """Send the progress of the work done inside this block, on this thread, to `listener`."""
+    token = _listener.set(listener)
+    try:
+        yield
+    finally:
+        _listener.reset(token)
+
+
+def report(step: str, share: float) -> None:
+    if listener := _listener.get():
+        listener(step, min(share, 1.0))
+
+
+@contextmanager
+def shown(in_logs: bool = False) -> Iterator[None]:
+    """Draw progress in a terminal or notebook, unless someone listens already.
+
+    Where stderr is a file, as in a batch job, `in_logs` asks for a line now and then.
+    """
+    interactive = "ipykernel" in sys.modules or bool(sys.stderr and sys.stderr.isatty())
+    if _listener.get() or not (interactive or in_logs):
+        yield
+        return
+    display = _Bar() if interactive else _Lines()
+    try:
+        with listening(display):
+            yield
+    finally:
+        display.close()
+
+
+class _Lines:
+    """Progress as occasional lines on stderr. Steps that end quickly show nothing."""
+
+    interval = 15.0
+
+    def __init__(self) -> None:
+        self.step, self.started, self.drawn = "", 0.0, 0.0
+
+    def __call__(self, step: str, share: float) -> None:
+        now = time.monotonic()
+        if step != self.step or share == 0:
+            self.close()
+            self.step, self.started, self.drawn = step, now, now
+        elif now - self.drawn >= self.interval:
+            self.drawn = now
+            self.draw(share, f"about {duration((now - self.started) * (1 - share) / share)} left")
+
+    def draw(self, share: float, left: str) -> None:
+        print(f"{self.step}: {share:.0%}, {left}", file=sys.stderr, flush=True)
+
+    def close(self) -> None:
+        pass
+
+
+class _Bar(_Lines):
+    interval = 0.25
+    bar: Any = None
+
+    def draw(self, share: float, left: str) -> None:
+        from rich.console import Console
+        from rich.progress import BarColumn, Progress, TaskProgressColumn
+
+        if self.bar is None:
+            columns = "{task.description}", BarColumn(), TaskProgressColumn(), "{task.fields[left]}"
+            self.bar = Progress(*columns, console=Console(stderr=True), transient=True)
+            self.task = self.bar.add_task(self.step, total=1, completed=share, left=left)
+            self.bar.start()
+        self.bar.update(self.task, completed=share, left=left)
+
+    def close(self) -> None:
+        if self.bar is not None:
+            self.bar.stop()
+            self.bar = None
+
+
+def duration(seconds: float) -> str:
+    if seconds < 100:
+        return f"{max(seconds, 1):.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 6000 else f"{seconds / 3600:.1f} h"
