@@ -1,0 +1,13 @@
+"""Turn users' files and Python objects into sequences or expression profiles."""
+
+from daskembed.readers.expression import ExpressionRecords, read_expression
+from daskembed.readers.letters import clean_sequences
+from daskembed.readers.sequences import SequenceRecords, read_sequences
+
+__all__ = [
+    "ExpressionRecords",
+    "SequenceRecords",
+    "clean_sequences",
+    "read_expression",
+    "read_sequences",
+]
