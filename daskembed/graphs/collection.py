@@ -46,7 +46,7 @@ def by_content(sequences: Iterable[str]) -> list[str]:
 class Collection:
     """`items` are the distinct sequences, and `items[index[i]]` is record i."""
 
-    items: list[str]
+    items: Any
     index: np.ndarray
 
     @classmethod

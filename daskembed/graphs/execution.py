@@ -16,7 +16,8 @@ import dask.threaded
 from dask.utils import parse_bytes
 from threadpoolctl import ThreadpoolController
 
-from daskembed import progress
+from daskembed import __version__, progress
+from daskembed.errors import InputError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -131,7 +132,14 @@ def _in_threads(
     return results
 
 
-def _call(item: Item, function: Callable[[Item], Result]) -> Result:
+def require_version(version: str) -> None:
+    """Run on a worker: other code could give other numbers."""
+    if version != __version__:
+        raise InputError(f"a worker runs daskembed {__version__}, but this is {version}")
+
+
+def _call(item: Item, function: Callable[[Item], Result], version: str) -> Result:
+    require_version(version)
     return function(item)
 
 
@@ -163,7 +171,12 @@ def _on_cluster(
             if positions := list(islice(waiting, max(room, 0))):
                 batch = [items[position] for position in positions]
                 futures = client.map(
-                    _call, batch, function=shared, pure=False, priority=-positions[0]
+                    _call,
+                    batch,
+                    function=shared,
+                    version=__version__,
+                    pure=False,
+                    priority=-positions[0],
                 )
                 in_flight.update(zip(futures, positions, strict=True))
                 completed.update(futures)

@@ -51,12 +51,18 @@ def kneighbors_graph(
         raise InputError(f"n_neighbors must be a whole number from 1 to {available}")
     needed = int(n_neighbors) + (y is None)
     found = nearest(queries.items, references.items, min(needed, len(references.items)), distance)
-    # Copies count one by one, until the row is full.
+    return record_graph(found, queries, references, int(n_neighbors), drop_self=y is None)
+
+
+def record_graph(
+    found: Neighbors, queries: Collection, references: Collection, k: int, drop_self: bool
+) -> sparse.csr_matrix:
+    """The k nearest records, from the nearest items. Copies count one by one."""
     copies = np.where(found.indices < 0, 0, references.counts[found.indices])
-    taken = np.diff(copies.cumsum(axis=1).clip(max=needed), axis=1, prepend=0)
+    taken = np.diff(copies.cumsum(axis=1).clip(max=k + drop_self), axis=1, prepend=0)
     rows = np.arange(len(taken)).repeat(taken.shape[1])
     edges = rows, found.indices.ravel(), found.distances.ravel()
-    return _between_records(edges, taken.ravel(), queries, references, y is None, int(n_neighbors))
+    return _between_records(edges, taken.ravel(), queries, references, drop_self, k)
 
 
 def radius_neighbors_graph(

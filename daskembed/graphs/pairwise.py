@@ -11,21 +11,18 @@ from itertools import chain, product
 from typing import Any
 
 import dask.array as da
-import dask.base
-import dask.local
-import dask.threaded
 import numpy as np
 from dask.task_spec import DataNode, Task, TaskRef
 
 from daskembed.errors import InputError
+from daskembed.graphs.assembly import Records, chunked_array, in_record_order
 from daskembed.graphs.collection import Collection, as_strings, by_content, lengths_of
 from daskembed.graphs.execution import local_threads, spans
 from daskembed.graphs.measures import MEASURES, Measure
 from daskembed.graphs.metrics import DEFAULT_METRIC, Metric
 from daskembed.graphs.points import as_profiles
-from daskembed.graphs.tiles import Tile, Workload, size
+from daskembed.graphs.tiles import Tile, Workload
 
-_CHUNK_AREA = 1 << 23
 _WIDEST_BLOCK = 16_384
 
 
@@ -71,32 +68,6 @@ def pairwise_distances(
     return _tiled(row_side, column_side, distance, lower=y is None and distance.symmetric)
 
 
-class _Distances(da.Array):
-    """Dask would join the chunks on one thread at the end; this has each task copy its own."""
-
-    def compute(self, **options: Any) -> np.ndarray:
-        scheduler = dask.base.get_scheduler(scheduler=options.get("scheduler"), collections=[self])
-        if scheduler not in (dask.threaded.get, dask.local.get_sync) or options:
-            return super().compute(**options)
-        out = np.empty(self.shape, self.dtype)
-        places = zip(
-            np.ndindex(self.numblocks), da.core.slices_from_chunks(self.chunks), strict=True
-        )
-        copies = {
-            ("copy", *at): Task(
-                ("copy", *at), partial(np.copyto, out[place]), TaskRef((self.name, *at))
-            )
-            for at, place in places
-        }
-        scheduler({**self.dask, **copies}, list(copies))
-        return out
-
-
-def _array(graph: dict, name: str, rows: list[slice], columns: list[slice]) -> da.Array:
-    chunks = tuple(map(size, rows)), tuple(map(size, columns))
-    return _Distances(graph, name, chunks, meta=np.empty((0, 0), np.float32))
-
-
 def _as_given(rows: list[str], columns: list[str], metric: Metric, seconds: float) -> da.Array:
     """For jobs so small or thin that sorting would take longer than comparing."""
     name, parts = f"distances-{uuid.uuid4().hex}", 1 if seconds < 0.002 else local_threads()
@@ -108,7 +79,7 @@ def _as_given(rows: list[str], columns: list[str], metric: Metric, seconds: floa
         (name, i, j): Task((name, i, j), partial(metric.block, rows[a], columns[b]))
         for (i, a), (j, b) in product(enumerate(row_spans), enumerate(column_spans))
     }
-    return _array(graph, name, row_spans, column_spans)
+    return chunked_array(graph, name, row_spans, column_spans)
 
 
 def _block_size(lengths: np.ndarray) -> int:
@@ -123,14 +94,13 @@ class _Side:
     """One side's distinct sequences, sorted within the block of records where each is first met."""
 
     def __init__(self, sequences: list[str], block_size: int) -> None:
-        self.record_blocks = spans(len(sequences), block_size)
         seen: set[str] = set()
         blocks = []
-        for block in self.record_blocks:
+        for block in spans(len(sequences), block_size):
             blocks.append(by_content(set(sequences[block]) - seen))
             seen.update(blocks[-1])
         collection = Collection.of(sequences, list(chain(*blocks)))
-        self.items, self.index = collection.items, collection.index
+        self.items, self.records = collection.items, Records(collection.index, block_size)
         ends = np.cumsum([len(block) for block in blocks]).tolist()
         self.item_blocks = [slice(end - len(b), end) for b, end in zip(blocks, ends, strict=True)]
 
@@ -157,50 +127,8 @@ def _tiled(rows: _Side, columns: _Side, metric: Metric, lower: bool) -> da.Array
         operands = sequences(rows, tile.rows), sequences(columns, tile.columns)
         graph[key] = Task(key, metric.block, *operands, tile.diagonal if lower else None)
 
-    name = f"distances-{token}"
-    height = max(1, _CHUNK_AREA // size(columns.record_blocks[0]))
-    strips = [s for block in rows.record_blocks for s in spans(block.stop, height, block.start)]
-    edges = np.array([(r.start, r.stop, c.start, c.stop) for r, c in tiles])
-    row_picks = [_Pick(rows.index[strip], edges) for strip in strips]
-    column_picks = [_Pick(columns.index[block], edges) for block in columns.record_blocks]
-    for (i, a), (j, b) in product(enumerate(row_picks), enumerate(column_picks)):
-        needed = np.flatnonzero((a.in_rows & b.in_columns) | (lower & a.in_columns & b.in_rows))
-        assemble = partial(_assemble, a.order, b.order, [tiles[n] for n in needed], lower)
-        inputs = (TaskRef((f"tile-{token}", int(n))) for n in needed)
-        graph[name, i, j] = Task((name, i, j), assemble, *inputs)
-    return _array(graph, name, strips, columns.record_blocks)
-
-
-class _Pick:
-    """The items that some records need, and the tiles whose rows or columns hold any of them."""
-
-    def __init__(self, index: np.ndarray, tile_edges: np.ndarray) -> None:
-        self.order = np.unique(index, return_inverse=True)
-        places = self.order[0].searchsorted(tile_edges)
-        self.in_rows, self.in_columns = places[:, 0] < places[:, 1], places[:, 2] < places[:, 3]
-
-
-def _within(items: np.ndarray, span: slice) -> tuple[slice, Any]:
-    """Where the sorted `items` that lie in `span` are, and how to take them from it."""
-    first, last = items.searchsorted([span.start, span.stop])
-    whole = last - first == size(span)
-    return slice(first, last), slice(None) if whole else items[first:last] - span.start
-
-
-def _assemble(rows: Any, columns: Any, tiles: list[Tile], lower: bool, *values: Any) -> np.ndarray:
-    (row_items, row_index), (column_items, column_index) = rows, columns
-    ordered = np.full((len(row_items), len(column_items)), np.nan, np.float32)
-    for tile, value in zip(tiles, values, strict=True):
-        for (a, b), entries in [(tile, value), (tile[::-1], value.T)][: 1 + lower]:
-            (to_rows, from_rows), (to_columns, from_columns) = (
-                _within(row_items, a),
-                _within(column_items, b),
-            )
-            if size(to_rows) and size(to_columns):
-                # Past the diagonal a tile holds NaN, which `fmax` lets its mirror image fill.
-                target = ordered[to_rows, to_columns]
-                np.fmax(target, entries[from_rows][:, from_columns], out=target)
-    return ordered.take(column_index, axis=1)[row_index]
+    keys = [(f"tile-{token}", number) for number in range(len(tiles))]
+    return in_record_order(graph, keys, tiles, rows.records, columns.records, lower)
 
 
 def _between_profiles(x: Any, y: Any, measure: Measure, block_size: int) -> da.Array:

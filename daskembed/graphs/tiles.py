@@ -26,6 +26,16 @@ def size(span: slice) -> int:
     return int(span.stop - span.start)
 
 
+def grid(shape: tuple[int, int], chunks: tuple[int, ...], lower: bool) -> list[Tile]:
+    """The tiles of a regular grid; if `lower`, only those that reach the diagonal or below."""
+    return [
+        Tile(rows, columns)
+        for rows in spans(shape[0], chunks[0])
+        for columns in spans(shape[1], chunks[1])
+        if not lower or columns.start < rows.stop
+    ]
+
+
 class Workload:
     """The estimated seconds of any part of a matrix. A `lower` one stops at its diagonal."""
 
@@ -69,15 +79,6 @@ class Workload:
             halves = Tile(slice(rows.start, cut), columns), Tile(slice(cut, rows.stop), columns)
         for half in halves:
             yield from self.split(half, seconds)
-
-    def grid(self, chunks: tuple[int, ...]) -> list[Tile]:
-        """The tiles of a regular grid that hold any entry."""
-        return [
-            Tile(rows, columns)
-            for rows in spans(self.shape[0], chunks[0])
-            for columns in spans(self.shape[1], chunks[1])
-            if not self.lower or columns.start < rows.stop
-        ]
 
     def chunk_shape(self) -> tuple[int, int]:
         """The largest regular chunks of which none holds more than a small share of the work."""
