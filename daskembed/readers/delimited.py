@@ -28,10 +28,11 @@ def guess_delimiter(text: str) -> str:
     best = max("\t;,|", key=score)
     if score(best) > len(lines) * 0.8:
         return best
+    lines = lines[1:] or lines
     spaced = sum(" " in line.strip() for line in lines) > len(lines) * 0.8
     # Blocks of letters, as in 'ACGTACGTAC GTACGT', are one sequence.
     in_blocks = re.compile(r"(\d+ )?([A-Z *.-]+|[ACGTUNacgtun .-]+)\d*")
-    if spaced and not all(in_blocks.fullmatch(line.strip()) for line in lines[1:] or lines):
+    if spaced and not all(in_blocks.fullmatch(line.strip()) for line in lines):
         return " "
     return "\t" if "\t" in head else best
 
@@ -44,6 +45,8 @@ def split(name: str, text: str) -> tuple[list[list[str]], list[pa.Array], str]:
         delimiter = guess_delimiter(text)
     if delimiter == " ":
         text = "\n".join(line.strip() for line in text.split("\n"))
+    if '" ' in text and _well_quoted(text, delimiter) < len(text):
+        text = re.sub(rf'" +(?=[{re.escape(delimiter)}\n]|$)', '"', text)
     csv.field_size_limit(2**31 - 1)
     try:
         return *_split(name, text, delimiter, csv.QUOTE_MINIMAL), delimiter

@@ -120,7 +120,7 @@ def _open(source: Any, sheet: str | int | None, hints: Hints) -> Matrix:
 
 
 def _is_header(row: list[str]) -> bool:
-    return len(row) > 2 and any(key(cell) in GENE_NAMES for cell in row[:2]) and all(row[2:3])
+    return len(row) > 2 and any(key(cell) in GENE_NAMES for cell in row[:2]) and all(row[2:4])
 
 
 def _from_array(name: str, array: Any, genes_in: str | None) -> Matrix:
@@ -133,7 +133,7 @@ def _from_array(name: str, array: Any, genes_in: str | None) -> Matrix:
         try:
             array = array.toarray() if hasattr(array, "toarray") else array
             if np.ma.isMaskedArray(array):
-                array = array.astype(float).filled(np.nan)
+                array = np.ma.filled(array.astype(float), np.nan)
             array = np.asarray(array)
             array = array.astype(float) if array.dtype.kind in "OUS" else array
         except (TypeError, ValueError) as error:
@@ -154,7 +154,7 @@ def _finite(values: Any, notes: list[str]) -> Any:
         values = values.astype(np.float64)
     if not isinstance(values, np.ndarray):
         return values
-    if count := np.count_nonzero(infinite := np.isinf(values)):
+    if count := int((infinite := np.isinf(values)).sum()):
         notes.append(f"Took {counted(count, 'infinite value')} as missing.")
         return np.where(infinite, np.nan, values)
     return values

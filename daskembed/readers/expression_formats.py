@@ -52,9 +52,10 @@ def _geo(name: str, text: str) -> Matrix:
 
 def _gct(name: str, text: str) -> Matrix:
     _, sizes, body = [*text.split("\n", 2), ""][:3]
-    genes, samples, *more = [*map(int, re.findall(r"\d{1,12}", sizes)), 0, 0, 0, 0]
+    declared = [int(size) for size in re.findall(r"\d{1,12}", sizes)]
+    genes, samples, _, facts = [*declared, 0, 0, 0, 0][:4]  # version 1.3 has rows of facts
     table = parse_table(name, body)
-    facts, described = more[1], len(table.names) - samples
+    described = len(table.names) - samples
     if len(table) != genes + facts or described < 1:
         raise InputError(
             f"{name}: the GCT file declares {genes:,} genes and {samples:,} samples, but has "

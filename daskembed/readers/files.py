@@ -16,6 +16,7 @@ PathLike = str | os.PathLike[str]
 COMPRESSIONS = {".gz", ".bgz", ".bz2", ".xz", ".zst"}
 ZIP, OLD_EXCEL, PARQUET, HDF5 = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1", b"\x89HDF"
 TABLE_SIGNATURES = (ZIP, OLD_EXCEL, PARQUET)
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252")
 # What is taken from a folder. A file that is named outright is known by its contents.
 _SEQUENCE_FILE = re.compile(
     r"(?!readme|licen[cs]e|[.~]).+\.(f[anr]?a|fas|fasta|fsa|ffn|mpfa|afa|pep|seq|fq|fastq|gb[kf]?"
@@ -92,12 +93,13 @@ def read_bytes(path: PathLike) -> bytes:
 
 def read_content(path: PathLike) -> str | bytes:
     """The text of a file with plain line ends, or its bytes if it is a workbook or Parquet."""
-    from bs4.dammit import UnicodeDammit
+    import chardet
 
     data = read_bytes(path)
     if data.startswith(TABLE_SIGNATURES):
         return data
-    text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+    found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)
+    text = data.decode(found["encoding"] or "latin-1", errors="replace")
     del data
     if len(re.findall(r"[\x00-\x08\x0e-\x19]", text[:1000])) > 2:
         raise InputError(f"{path}: this is a binary file, not text, a workbook or Parquet")

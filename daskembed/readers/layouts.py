@@ -13,7 +13,7 @@ from daskembed.errors import InputError
 from daskembed.readers import limits, numbers
 from daskembed.readers.tables import TEXT, Table, key
 from daskembed.readers.timeline import CONDITION_NAME, TIME_NAME, timed
-from daskembed.readers.wording import listed, shown
+from daskembed.readers.wording import counted, listed, shown
 
 GENE_NAMES = (
     *("id", "geneid", "gene", "genes", "idref", "yorf", "orf", "uid", "uniqid", "probeid", "probe"),
@@ -21,7 +21,9 @@ GENE_NAMES = (
     *("trackingid", "featureid", "feature", "name", "genesymbol", "symbol", "genename", "protein"),
 )
 _SAMPLE_NAMES = ("sample", "samples", "sampleid", "samplename", "variable")
-_REPLICATE_NAMES = ("replicate", "rep", "biorep", "replicateid")
+_OF_SAMPLES = (*_SAMPLE_NAMES, "replicate", "rep", "biorep", "replicateid", "batch")
+_OF_VALUES = ("flag", "call", "note", "notes", "comment", "comments", "remark", "remarks")
+_SAMPLE_ROW = re.compile(r"(?i)eweight|eorder|time([ _]?points?)?([ _]?\(\w+\))?")
 _VALUE_NAMES = (
     *("value", "values", "expression", "expr", "exprs", "count", "counts", "tpm", "fpkm", "rpkm"),
     *("cpm", "abundance", "intensity", "level", "signal"),
@@ -58,14 +60,15 @@ def arrange(table: Table, hints: Hints) -> Matrix:
     if genes_in != "columns" and _lacks_header(table):
         notes.append("The table has no header, so its columns are taken in the order given.")
         return Matrix(table.without_header(), unordered=True, notes=notes)
-    wide = any(time.certain for time in timed(table.names).values())
+    if not len(table):
+        raise InputError(f"{table.name}: there are no genes")
+    certain = sum(time.certain for time in timed(table.names).values())
+    wide = certain > 1 and certain * 5 >= len(table.names)
     when = _time_or_sample_column(table, hints.time_column)
     gene = table.named(GENE_NAMES) if id_column is None else table.find(id_column, "--id-column")
-    if gene is None and when is not None:
-        gene = _repeating_text_column(table, when)
-    if genes_in != "columns" and not wide and when is not None and gene not in (None, when):
-        assert gene is not None
-        if len(table.text(gene).unique()) <= len(table) / 2:
+    if when is not None and not wide and genes_in != "columns":
+        gene = _repeating_text_column(table, when) if gene is None else gene
+        if gene is not None and gene != when and _is_long(table, gene, when):
             return _from_long(table, gene, when, hints, notes)
     if genes_in == "columns" or (genes_in is None and _genes_in_columns(table, when, gene, wide)):
         return _transposed(table, when or 0, hints.decimal, notes)
@@ -100,14 +103,17 @@ def _time_or_sample_column(table: Table, time_column: str | None) -> int | None:
     return found[0] if found else table.named(_SAMPLE_NAMES)
 
 
+def _is_long(table: Table, gene: int, when: int) -> bool:
+    return len(table.text(gene).unique()) <= 0.6 * len(table) and len(table.text(when).unique()) > 1
+
+
 def _repeating_text_column(table: Table, when: int) -> int | None:
     """In a long table whose genes' column has an unusual name, the text with most variety."""
     if len(table.names) > 6:
         return None
     kinds = {i: numbers.is_numeric(table, i) for i in range(len(table.names)) if i != when}
-    known = (*_SAMPLE_NAMES, *_REPLICATE_NAMES)
-    texts = [i for i in kinds if kinds[i] is False and key(table.names[i]) not in known]
-    values = [i for i in kinds if kinds[i] and key(table.names[i]) not in known]
+    texts = [i for i in kinds if kinds[i] is False and key(table.names[i]) not in _OF_SAMPLES]
+    values = [i for i in kinds if kinds[i] and key(table.names[i]) not in _OF_SAMPLES]
     if len(values) != 1:
         return None
     return max(texts, key=lambda i: len(table.text(i).unique()), default=None)
@@ -115,22 +121,19 @@ def _repeating_text_column(table: Table, when: int) -> int | None:
 
 def _genes_in_columns(table: Table, when: int | None, gene: int | None, wide: bool) -> bool:
     if when is not None and gene is None:
-        return not wide or (
-            when == 0
-            and all(name.isdecimal() for name in table.names[1:])
-            and not TIME_NAME.fullmatch(key(table.names[0]))
-        )
+        # 'time, 0, 10, 20' may head a wide table, but after 'sample' such numbers are Entrez IDs.
+        entrez = all(name.isdecimal() and name != "0" for name in table.names[1:])
+        return not wide or (entrez and key(table.names[when]) in _SAMPLE_NAMES)
     if wide or len(table) > 2000 or numbers.is_numeric(table, 0):
         return False
     times = timed(table.strings(0))
-    return len(times) == len(table) and (
-        all(time.certain for time in times.values()) or (not timed(table.names) and gene is None)
-    )
+    certain = all(time.certain for time in times.values())
+    return len(times) == len(table) and (certain or (gene is None and not timed(table.names)))
 
 
 def _transposed(table: Table, when: int, decimal: str | None, notes: list[str]) -> Matrix:
     def describes_samples(index: int) -> bool:
-        known = key(table.names[index]) in (*_SAMPLE_NAMES, *_REPLICATE_NAMES, "", "batch")
+        known = key(table.names[index]) in (*_OF_SAMPLES, "")
         return index == when or known or numbers.is_numeric(table, index) is False
 
     described = [index for index in range(len(table.names)) if describes_samples(index)]
@@ -146,26 +149,20 @@ def _transposed(table: Table, when: int, decimal: str | None, notes: list[str]) 
 
 def _from_long(table: Table, gene: int, when: int, hints: Hints, notes: list[str]) -> Matrix:
     """One row for each gene and sample. Rows with the same gene and time are replicates."""
+    placed = pc.and_(pc.not_equal(table.text(gene), ""), pc.not_equal(table.text(when), ""))
+    if placed.false_count:
+        notes.append(f"Left out {counted(placed.false_count, 'row')} without a gene or a time.")
+        table = table.rows(np.flatnonzero(placed))
     rest = [index for index in range(len(table.names)) if index not in (gene, when)]
-    frame = pd.DataFrame({i: table.text(i).to_pandas() for i in range(len(table.names))})
-    rows, _ = pd.factorize(frame[gene])
+    codes = {i: table.text(i).dictionary_encode().indices.to_numpy() for i in (gene, when, *rest)}
+    rows, frame = codes[gene], pd.DataFrame(codes)
     firsts = np.unique(rows, return_index=True)[1]
-    of_gene = [i for i in rest if (frame[i].to_numpy() == frame[i].to_numpy()[firsts[rows]]).all()]
+    of_gene = [i for i in rest if (codes[i] == codes[i][firsts[rows]]).all()]
     if hints.value_column is None:
         value = _value_column(table, [i for i in rest if i not in of_gene] or rest)
     else:
         value = table.find(hints.value_column, "--value-column")
-    known = (*_SAMPLE_NAMES, *_REPLICATE_NAMES)
-    of_sample = [
-        i
-        for i in rest
-        if i not in (value, *of_gene)
-        and (
-            key(table.names[i]) in known
-            or not numbers.is_numeric(table, i)
-            or CONDITION_NAME.fullmatch(key(table.names[i]))
-        )
-    ]
+    of_sample = [i for i in rest if i not in (value, *of_gene) and _tells_samples_apart(table, i)]
     frame["copy"] = frame.groupby([gene, when, *of_sample], sort=False).cumcount()
     places = frame.groupby([when, *of_sample, "copy"], sort=False).ngroup().to_numpy()
     sheet = table.select([when, *of_sample]).rows(np.unique(places, return_index=True)[1])
@@ -178,13 +175,20 @@ def _from_long(table: Table, gene: int, when: int, hints: Hints, notes: list[str
     sheet = Table(table.name, ["sample", *sheet.names], [samples, *sheet.columns])
     genes = table.select([gene, *(i for i in of_gene if i != value)]).rows(firsts)
     columns = listed([table.names[index] for index in (gene, when, value)])
-    notes = [*notes, f"A long table: genes, samples and values are in {columns}."]
+    notes.append(f"A long table: genes, samples and values are in {columns}.")
+    if unused := [table.names[i] for i in rest if i not in (value, *of_gene, *of_sample)]:
+        notes.append(f"Not used: {listed(unused)}.")
     return Matrix(genes, values, samples.to_pylist(), sheet, notes=notes)
 
 
+def _tells_samples_apart(table: Table, index: int) -> bool:
+    name = key(table.names[index])
+    known = name in _OF_SAMPLES or bool(CONDITION_NAME.fullmatch(name))
+    return known or (numbers.is_numeric(table, index) is False and name not in _OF_VALUES)
+
+
 def _value_column(table: Table, candidates: list[int]) -> int:
-    known = (*_SAMPLE_NAMES, *_REPLICATE_NAMES)
-    found = [i for i in candidates if key(table.names[i]) not in known]
+    found = [i for i in candidates if key(table.names[i]) not in _OF_SAMPLES]
     found = [i for i in found if numbers.is_numeric(table, i)]
     found = [i for i in found if key(table.names[i]) in _VALUE_NAMES] or found
     if len(found) != 1:
@@ -216,15 +220,13 @@ def _with_time_row(table: Table, notes: list[str]) -> Matrix:
     head = list(zip(*(table.text(i)[:3].to_pylist() for i in range(len(table.names))), strict=True))
     sheet, dropped = None, []
     for number, row in enumerate(head):
-        title = next(
-            (cell for cell in row if re.fullmatch(r"(?i)eweight|eorder|time\b.*", cell)), ""
-        )
-        if title.lower().startswith("time") and TIME_NAME.fullmatch(key(title)):
+        title = next((cell for cell in row if _SAMPLE_ROW.fullmatch(cell)), None)
+        if title is None:
+            continue
+        if title.lower().startswith("time"):
             cells = {i: cell for i, cell in enumerate(row) if cell and cell != title}
             columns = [[table.names[i] for i in cells], list(cells.values())]
             sheet = Table(table.name, ["sample", title], [pa.array(each, TEXT) for each in columns])
-        elif not title.lower().startswith("e"):
-            continue
         dropped.append(number)
         notes.append(f"Row {shown(title)} describes the samples, and is not a gene.")
     if dropped:

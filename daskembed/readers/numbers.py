@@ -75,10 +75,12 @@ def _parsed(table: Table, indices: list[int], decimal: str | None) -> pa.Chunked
     bad = pc.index(pc.and_(usable, _matches(cells, _NUMBER)), False).as_py()
     if bad >= 0:
         place, row = divmod(bad, len(table))
+        cell, name = columns[place][row].as_py(), table.names[indices[place]]
+        mixed = re.fullmatch(rf"-?\d+[{grouping}]\d+", cell)
+        fault = f"lacks the other numbers' decimal mark {decimal!r}" if mixed else "is not a number"
         raise InputError(
-            f"{table.name}: {shown(columns[place][row].as_py())} in column "
-            f"{shown(table.names[indices[place]])}, row {row + 1} of the data, is not a number; "
-            "mend or empty the cell"
+            f"{table.name}: {shown(cell)} in column {shown(name)}, row {row + 1} of the data, "
+            f"{fault}; mend or empty the cell"
         )
     numbers = cells.cast(pa.float64())
     return pa.chunked_array(

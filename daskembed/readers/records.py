@@ -149,6 +149,9 @@ def _labels(
     blank = pc.sum(pc.equal(labels, "")).as_py() or 0
     kinds = counted(len(labels.unique()) - bool(blank), "label")
     notes.append(f"{kinds} from {origin}" + (f"; none for {blank:,}." if blank else "."))
+    distinct = labels.unique().to_pandas()
+    if alike := sorted(distinct[distinct.str.casefold().duplicated(keep=False)], key=str.casefold):
+        notes.append(f"Labels that differ only in case stay apart: {listed(alike, 4)}.")
     return labels, index
 
 

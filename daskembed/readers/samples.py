@@ -16,7 +16,7 @@ from daskembed.readers.tables import Table, from_frame, key
 from daskembed.readers.timeline import Timeline
 from daskembed.readers.wording import counted, listed, shown
 
-_IDENTIFIER = re.compile(r"|.*ids?|spot|entrez.*|index|rownames?|row|no|number|unnamed\d+|x|rn")
+_IDENTIFIER = re.compile(r"|.*ids?|spot|entrez.*|index|rownames?|row|no|number|unnamed\d+|rn")
 _ANNOTATION = re.compile(
     r"gweight|gorder|weight|.*length|len|width|start|end|stop|chr|chrom|chromosome|strand|position"
     r"|gc|gccontent|.*mean|ave?g?expr|average|avg|median|sum|total|min|max|sd|std|var|variance|cv"
@@ -101,7 +101,7 @@ def _numeric_columns(matrix: Matrix, choice: Choice) -> list[int]:
     whole = [index for index in others if numbers.is_whole(table, index)]
     if times and whole and not all(numbers.is_whole(table, index) for index in times):
         others = [index for index in others if index not in whole]
-    elif whole == [0] and len(others) > 2:
+    elif 0 in whole and (times or (whole == [0] and len(others) > 2)):
         others.remove(0)  # numeric IDs
     return sorted([*times, *others])
 
@@ -118,10 +118,11 @@ def _from_file(matrix: Matrix, names: list[str], positions: list[int], choice: C
         column = timeline.time_column(sheet, choice.time_column)
         if column is not None:
             stated = {i: time for i, time in timeline.timed(chosen).items() if time.unit}
-            course = timeline.from_sheet(sheet, column, kept)
+            course = timeline.from_sheet(sheet, column, kept, in_order=False)
             if len(stated) == len(chosen) and len(course.groups) < len(kept):
                 timeline.check_one_series(source, chosen, stated)
             matrix.notes.append(f"Times from {shown(sheet.names[column])}.")
+            matrix.notes += _left_out(names, positions, kept, "with no time")
             return course
     if choice.columns is not None and len(timeline.timed(chosen)) < len(chosen):
         return timeline.in_given_order(names, positions)
@@ -155,16 +156,19 @@ def _from_given_sheet(
     if choice.columns is None and (absent := [each for each in listed_names if each not in names]):
         matrix.notes.append(f"{sheet.name}: not in the data: {listed(absent, 4)}.")
     sheet, kept = _aligned(sheet, listed_names, names, positions)
-    if unlisted := [names[i] for i in positions if i not in set(kept)]:
-        count = counted(len(unlisted), "sample")
-        matrix.notes.append(f"Left out {count} not in {sheet.name}: {listed(unlisted, 4)}.")
+    matrix.notes += _left_out(names, positions, kept, f"not in {sheet.name}")
     if choice.keep_order:
         return timeline.in_given_order(names, kept)
     column = timeline.time_column(sheet, choice.time_column)
     if column is None:
         column = _only_timed_column(sheet)
     matrix.notes.append(f"Times from {shown(sheet.names[column])} in {sheet.name}.")
-    return timeline.from_sheet(sheet, column, kept)
+    return timeline.from_sheet(sheet, column, kept, in_order=True)
+
+
+def _left_out(names: list[str], positions: list[int], kept: list[int], why: str) -> list[str]:
+    lost = [names[position] for position in sorted(set(positions) - set(kept))]
+    return [f"Left out {counted(len(lost), 'sample')} {why}: {listed(lost, 4)}."] if lost else []
 
 
 def _spellings(matrix: Matrix, names: list[str]) -> dict[str, str]:

@@ -44,10 +44,10 @@ class RawSequences:
 def parse_sequences(name: str, text: str) -> RawSequences | None:
     """The records of a text in one of the sequence formats, or None for any other text."""
     head = text[:20_000]
+    if re.match(r"\s*@.*\n[A-Za-z.\s*-]*(\n\+|\Z)", head):
+        return _fastq(name, text)
     if start := re.search(r"(?m)^ *>", head):
         return _fasta(name, text, start.end()) if _is_preamble(head[: start.start()]) else None
-    if re.match(r"\s*@.*\n[A-Za-z.\n*-]*(\n\+|\Z)", head):
-        return _fastq(name, text)
     if re.search(r"(?m)^LOCUS  ", head):
         return _flat_file(name, text, "genbank")
     if re.match(r"\s*ID   .*\n(XX|AC)", head):

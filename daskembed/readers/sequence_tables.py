@@ -54,9 +54,10 @@ def _sequence_column(table: Table, wanted: str | None) -> int:
         return table.find(wanted, "--sequence-column")
     named = [index for name in SEQUENCE_NAMES if (index := table.named([name])) is not None]
     for index in named:
-        if _share_of_letters(table.sample(index)) >= 0.5:
+        cells = table.sample(index)
+        if _share_of_letters(cells) >= 0.5 and table.names[index] not in cells:
             return index
-    whole = table if table.typed or len(table) > 3 else table.without_header()
+    whole = table if table.typed or len(table) > 1 else table.without_header()
     samples = [whole.sample(index) for index in range(len(table.names))]
     if len(samples) == 1 and _share_of_letters(samples[0]) >= 0.5:
         return 0

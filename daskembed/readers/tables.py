@@ -1,4 +1,4 @@
-"""The one table reader: delimited text, workbooks, Parquet and DataFrames, with the header found."""
+"""The one table reader, for delimited text, workbooks, Parquet and DataFrames."""
 
 import re
 from collections.abc import Callable, Iterable, Sequence
@@ -31,6 +31,7 @@ class Table:
     name: str
     names: list[str]
     columns: list[pa.Array]
+    sheet: str = ""  # which one was read, if the workbook has several
     above: list[list[str]] = field(default_factory=list)  # the rows over the header
     delimiter: str = ""
     typed: bool = False  # from Parquet or a DataFrame, so the header is certain
@@ -40,8 +41,6 @@ class Table:
 
     def text(self, index: int) -> pa.Array:
         column = self.columns[index]
-        if column.type == TEXT:
-            return column
         return pc.fill_null(column.cast(TEXT), "")
 
     def strings(self, index: int) -> list[str]:
@@ -89,11 +88,12 @@ class Table:
         )
 
     def skipped(self) -> list[str]:
-        """A note on the titles and comments over the header."""
-        if not self.above:
-            return []
-        first = shown(" ".join(self.above[0]).strip())
-        return [f"Skipped {counted(len(self.above), 'line')} above the table, from {first}."]
+        """Notes on other sheets, and on the titles and comments over the header."""
+        notes = [f"Read only the sheet {shown(self.sheet)}."] if self.sheet else []
+        if self.above:
+            lines, first = counted(len(self.above), "line"), " ".join(self.above[0]).strip()
+            notes.append(f"Skipped {lines} above the table, from {shown(first)}.")
+        return notes
 
 
 def read_table(
@@ -111,12 +111,13 @@ def parse_table(
     sheet: str | int | None = None,
     is_header: HeaderTest | None = None,
 ) -> Table:
+    title = ""
     if isinstance(content, str):
         head, rest, delimiter = delimited.split(name, content)
     elif content.startswith(files.PARQUET):
         return from_frame(_read_parquet(name, content), name)
     else:
-        rows = read_sheet(name, content, sheet)
+        title, rows = read_sheet(name, content, sheet)
         head, delimiter = rows[: delimited.HEAD_ROWS], ""
         rest = delimited.as_columns(name, rows[delimited.HEAD_ROWS :])
     head = [[cell.strip() for cell in row] for row in head]
@@ -128,7 +129,7 @@ def parse_table(
         header = ["", *header]
     columns = _stacked(delimited.as_columns(name, body), rest, len(header))
     above = [row for row in head[:start] if any(row)]
-    return _tidied(Table(name, header, columns, above, delimiter))
+    return _tidied(Table(name, header, columns, title, above, delimiter))
 
 
 def _header_row(rows: list[list[str]], is_header: HeaderTest | None) -> int:
@@ -136,10 +137,12 @@ def _header_row(rows: list[list[str]], is_header: HeaderTest | None) -> int:
     filled = [sum(map(bool, row)) for row in rows]
     remark = [bool(row) and (row[0][:1] in ("#", "!") or row[0].endswith(":")) for row in rows]
     widest = max((n for n, skip in zip(filled, remark, strict=True) if not skip), default=0)
-    if is_header:
-        for number, row in enumerate(rows[:30]):
-            if is_header(row) and (filled[number] * 2 >= widest or number == 0):
-                return number
+    for number, row in enumerate(rows[:30]):
+        if is_header and is_header(row) and filled[number] * 2 >= widest:
+            return number
+        # Details such as 'Exported, May 4' are as wide as a narrow table, but stand apart.
+        if filled[number] == widest and not remark[number] and (widest > 2 or all(filled[:8])):
+            break
     first_full = filled.index(widest) if widest else 0
     for number, row in enumerate(rows):
         if remark[number]:

@@ -23,7 +23,7 @@ def rank_name(rank: str | int) -> str | int:
 
 def taxon(text: str, rank: str | int) -> str:
     """The name at this rank, or "" where the lineage does not give it."""
-    lineage = max(reversed(text.split("\t")), key=lambda field: field.count(";"))
+    lineage = max(reversed(text.split("\t")), key=lambda field: ";" in field)
     if len(prefixed := _PREFIXED.findall(lineage)) > 1 or "__" in lineage[:3]:
         if isinstance(rank, int):
             return prefixed[rank - 1][1].strip() if rank <= len(prefixed) else ""

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import groupby, pairwise
 
 import numpy as np
 
@@ -13,10 +14,10 @@ from daskembed.readers.tables import Table, key
 from daskembed.readers.times import Time, parse_times, without_replicate
 from daskembed.readers.wording import counted, listed, shown
 
+_UNITS = "hours?|hrs?|hp[if]|mins?|minutes?|days?|dp[if]|weeks?"
 TIME_NAME = re.compile(
-    r"(sampling|collection|developmental|dev)?(times?|timepoints?|tp|t|zt|ct|hours?|hrs?|hp[if]|mins?"
-    r"|minutes?|days?|dp[if]|weeks?|stage|age|date)(in)?(s|sec|h|hrs?|hours?|mins?|minutes|d|days?"
-    r"|weeks?|hp[if]|dp[if]|(post|after)\w+)?(ch1)?"
+    rf"(sampling|collection|dev\w*)?(times?|timepoints?|tp|t|zt|ct|stage|age|date|{_UNITS})"
+    rf"(in)?(s|sec|h|d|{_UNITS}|(post|after)\w+)?(ch1)?"
 )
 CONDITION_NAME = re.compile(
     r"(condition|treatment|genotype|strain|tissue|cellline|celltype|group|dose|drug|agent"
@@ -123,8 +124,8 @@ def time_column(sheet: Table, wanted: str | None = None) -> int | None:
     return min(found, key=lambda i: key(sheet.names[i]).endswith(vague), default=None)
 
 
-def from_sheet(sheet: Table, column: int, positions: Sequence[int]) -> Timeline:
-    """Row r of the sheet describes the sample at positions[r]."""
+def from_sheet(sheet: Table, column: int, positions: Sequence[int], in_order: bool) -> Timeline:
+    """Row r describes the sample at positions[r]. `in_order` trusts the order of the rows."""
     cells = sheet.strings(column)
     if blank := [row for row, cell in enumerate(cells) if cell.lower() in MISSING]:
         raise InputError(
@@ -134,11 +135,22 @@ def from_sheet(sheet: Table, column: int, positions: Sequence[int]) -> Timeline:
     distinct = list(dict.fromkeys(cells))
     times = timed(distinct)
     if len(times) < len(distinct) or len({time.series for time in times.values()}) > 1:
-        # Words such as 'early' and 'late' are in the sheet's order.
+        # Words such as 'early' and 'late' have no order but that of the rows.
+        runs = [cell for cell, _ in groupby(cells)]
+        tidy = in_order or runs == distinct * (len(runs) // len(distinct))
+        if not tidy or not _rising(times):
+            raise InputError(
+                f"{sheet.name}: cannot put {listed(distinct)} of {shown(sheet.names[column])} in "
+                "order; give numbers, or list the samples in time order, with --samples"
+            )
         times = {i: Time(i, None, "", False) for i in range(len(distinct))}
     time_of = {cell: times[i] for i, cell in enumerate(distinct)}
     _check_one_condition(sheet, column, cells)
     return _grouped(cells, positions, {row: time_of[cell] for row, cell in enumerate(cells)})
+
+
+def _rising(times: dict[int, Time]) -> bool:
+    return all(a.value < b.value or a.series != b.series for a, b in pairwise(times.values()))
 
 
 def _check_one_condition(sheet: Table, column: int, times: list[str]) -> None:

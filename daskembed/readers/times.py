@@ -21,10 +21,13 @@ _AMOUNT_FIRST = re.compile(rf"{_AMOUNT}[ _.-]?({_UNIT})(?![a-z])(?:(\d\d) ?(?:mi
 _UNIT_FIRST = re.compile(rf"(?<![a-z])(days?|d|weeks?|wk|hours?|hr|min|month|year)[ _.]?{_AMOUNT}")
 _CLOCK = re.compile(r"(\d+):([0-5]\d)(?::([0-5]\d))?")
 _REPLICATE = re.compile(
-    r"(?<![a-z])((bio|tech|biological|technical)?[ _.-]?(rep|repl|replicate|repeat)[ _.#-]?(\d+|[a-z])"
-    r"|(r|br|gsm|[sed]rr)\d+|(mouse|animal|donor|subject|patient|plant)[ _.-]?\d+)(?![a-z\d])"
+    r"(?<![a-z])((bio|tech|biological|technical)?[ _.-]?rep(l|licate|eat)?[ _.#-]?(\d+|[a-z])"
+    r"|(r|br|gsm|[sed]rr)\d+|(mouse|animal|donor|subject|patient|plant)[ _.-]?\d+)(?![a-z\d])",
+    re.IGNORECASE,
 )
-_TRAILING_INDEX = re.compile(r"(?<=#)([ _.(-]*(\d\d?|[a-f])\)?|\.\.\.\d+)$")
+_TRAILING_INDEX = re.compile(r"(?<=#)([ _.(-]*(0?\d|1[0-2]|[a-f])\)?|\.\.\.\d+|_s\d+)$")
+_SCIENTIFIC = re.compile(r"-?\d(\.\d+)?e[-+]?\d\d?")
+_GENE_ENDING = re.compile(r"(?<!\bt)(?<!_t)(?<=[a-z])\d+[smdwy](?![a-z])")  # YAL053W, CD3D
 _NUMBER = re.compile(_AMOUNT)
 _SAYS_TIME = re.compile(r"(x|(.*[^a-z])?(t|tp|zt|ct|time|timepoint|time point|stage))?[ _.=]*")
 _SAYS_OTHER = re.compile(
@@ -43,18 +46,19 @@ class Time:
 
 def without_replicate(name: str) -> str:
     """'S9' for 'S9_R1'."""
-    pattern = re.compile(_REPLICATE.pattern, re.IGNORECASE)
-    return pattern.sub("", name).strip(" _.-,()") or name
+    return _REPLICATE.sub("", name).strip(" _.-,()") or name
 
 
 def parse_times(names: Sequence[str]) -> list[Time | None]:
     """The time that each name gives. Bare numbers are judged by the names beside them."""
-    texts = [_REPLICATE.sub("", name.lower()).strip(" _.,") for name in _without_copy_marks(names)]
-    texts = [re.sub(r"^x(?=\d)", "", text).replace("\u2212", "-") for text in texts]  # R's 'X0h'
-    times = [_with_unit(text) if len(text) < 200 else None for text in texts]
+    texts = [_plain(name) for name in _without_copy_marks(names)]
+    present = set(texts)
+    # After 'T1c', 'T1d' is a fourth replicate and not a day.
+    texts = [re.sub(r"d$", "c", text) if text[:-1] + "c" in present else text for text in texts]
+    times = [_with_unit(text) for text in texts]
     alike = defaultdict(list)
     for index, text in enumerate(texts):
-        if times[index] is None and len(text) < 200 and _NUMBER.search(text):
+        if times[index] is None and _NUMBER.search(text):
             pattern = _NUMBER.sub("#", text).rstrip(" _-")
             alike[re.sub(r"(?<=#)[ _.-]?[a-f]$", "", pattern)].append(index)
     for pattern, indices in alike.items():
@@ -62,6 +66,14 @@ def parse_times(names: Sequence[str]) -> list[Time | None]:
         for index, time in zip(indices, found, strict=False):
             times[index] = time
     return times
+
+
+def _plain(name: str) -> str:
+    if len(name) > 200:
+        return ""
+    text = _REPLICATE.sub("", name.lower()).strip(" _.,").replace("\u2212", "-")
+    text = re.sub(r"^x(?=\d)", "", text)  # R writes '0h' as 'X0h'
+    return f"{float(text):f}" if _SCIENTIFIC.fullmatch(text) else text
 
 
 def _without_copy_marks(names: Sequence[str]) -> list[str]:
@@ -91,9 +103,9 @@ def _with_unit(text: str) -> Time | None:
     if clock := _CLOCK.fullmatch(text):
         hours, minutes, seconds = (int(part or 0) for part in clock.groups())
         return Time(3600 * hours + 60 * minutes + seconds, 3600, "", True)
-    if matches := list(_AMOUNT_FIRST.finditer(text)):
-        # In '5m_nacl_2h' the first is a dose, and in 'day1_6h' both count.
-        match = matches[-1] if len(matches) > 1 and len(matches[0][2]) == 1 else matches[0]
+    matches = list(_AMOUNT_FIRST.finditer(text))
+    if matches := [each for each in matches if not _GENE_ENDING.match(text, each.start())]:
+        match = matches[-1] if len(matches[0][2]) == 1 else matches[0]  # a dose in '5m_nacl_2h'
         amount, word, extra = match.groups()
     elif found := _UNIT_FIRST.search(text):
         match, (word, amount), extra = found, found.groups(), None
@@ -122,18 +134,12 @@ def _numbered(pattern: str, texts: list[str]) -> list[Time]:
     said = [slot for slot in varying if words[slot] and _SAYS_TIME.fullmatch(words[slot])]
     slot = (said or varying or [len(slots) - 1])[-1]
     values = [_number(number) for number in slots[slot]]
-    if _SAYS_OTHER.fullmatch(words[slot]) and _counts(slots[slot], up_to=len(texts)):
-        return []
-    if re.fullmatch(r"gene|g|probe|sample", words[slot].strip(" _")) or words[slot + 1].strip(
-        " _)"
-    ):
-        return []  # an identifier, or a dose such as '10um'
-    certain = (bool(_SAYS_TIME.fullmatch(words[slot])) and len(varying) > 0) or pattern in (
-        "#",
-        "t#",
-    )
-    if not certain and max(values) >= 10_000:
-        return []
+    before, after = words[slot], words[slot + 1].strip(" _)")
+    if after or (_SAYS_OTHER.fullmatch(before) and not _like_a_course(values)):
+        return []  # a dose such as '10um', or a count such as 'sample_3'
+    certain = bool(_SAYS_TIME.fullmatch(before)) and (bool(varying) or pattern in ("#", "t#"))
+    if (max(values) >= 10_000 and not certain) or re.fullmatch(r"gene|g|probe", before.strip(" _")):
+        return []  # an accession
     rest = [other for other in varying if other != slot]
     return [
         Time(value, None, " ".join([_series(pattern), *(slots[i][row] for i in rest)]), certain)
@@ -141,9 +147,12 @@ def _numbered(pattern: str, texts: list[str]) -> list[Time]:
     ]
 
 
-def _counts(numbers: Sequence[str], up_to: int = 12) -> bool:
-    """Whether the numbers are 1, 2, 3 and so on, as replicates and samples are."""
-    distinct = {_number(number) for number in numbers}
-    return len(distinct) <= up_to and distinct == {
-        min(*distinct, 1) + i for i in range(len(distinct))
-    }
+def _like_a_course(values: list[float]) -> bool:
+    """'control_0, control_15, control_30' are times; 'sample_0, sample_1, sample_2' are not."""
+    return min(values) == 0 and max(values) >= len(set(values))
+
+
+def _counts(numbers: Sequence[str]) -> bool:
+    """Whether the numbers are 1, 2, 3 and so on, as those of replicates are."""
+    distinct = sorted({_number(number) for number in numbers})
+    return len(distinct) <= 12 and distinct == list(range(1, len(distinct) + 1))

@@ -2,32 +2,44 @@
 
 import datetime
 import io
+import re
 import zipfile
 
 from daskembed.errors import InputError
 from daskembed.readers import files, limits
 from daskembed.readers.wording import listed, shown
 
+_REMARKS = re.compile(
+    r"read[ _-]?me|notes?|info|about|legend|description|contents|index|cover|instructions|key",
+    re.IGNORECASE,
+)
 
-def read_sheet(name: str, data: bytes, sheet: str | int | None) -> list[list[str]]:
-    """The sheet with this name or number (from 1), or else the only one that holds a table."""
+
+def read_sheet(name: str, data: bytes, sheet: str | int | None) -> tuple[str, list[list[str]]]:
+    """The sheet with this name or number (from 1), or else the only one that holds a table.
+
+    Returns its title, if another sheet was passed over, and its rows.
+    """
     from python_calamine import CalamineWorkbook
 
     with files.reading(name, "workbook"):
         if data.startswith(files.ZIP):
             _check_archive(name, data)
-        workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        workbook = CalamineWorkbook.from_filelike(io.BytesIO(data), load_merged_cells=False)
         titles = workbook.sheet_names
         titles = titles if sheet is None else [_title(name, titles, sheet)]
         sheets = [workbook.get_sheet_by_name(title) for title in titles]
         filled = [each for each in sheets if each.height]
+        several = len(filled) > 1
+        filled = [each for each in filled if not _REMARKS.fullmatch(each.name)] or filled
         if len(filled) > 1:
             titles = [each.name for each in filled]
             raise InputError(f"{name}: sheets {listed(titles)} hold data; choose one with --sheet")
         if not filled:
             raise InputError(f"{name}: the sheet is empty")
         limits.check(name, filled[0].height * filled[0].width, limits.SHEET_CELLS, "cells")
-        return [[cell_text(cell) for cell in row] for row in filled[0].to_python()]
+        rows = [[cell_text(cell) for cell in row] for row in filled[0].to_python()]
+        return (filled[0].name if several else ""), rows
 
 
 def _check_archive(name: str, data: bytes) -> None:
