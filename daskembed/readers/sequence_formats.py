@@ -3,6 +3,7 @@
 import io
 import re
 import warnings
+from collections import deque
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
@@ -41,20 +42,25 @@ class RawSequences:
     tabular: bool = False  # so perhaps cut short by a spreadsheet
 
 
-def parse_sequences(name: str, text: str) -> RawSequences | None:
-    """The records of a text in one of the sequence formats, or None for any other text."""
-    head = text[:20_000]
+def parse_file(path: files.PathLike) -> RawSequences | str | bytes:
+    """The records of a file in one of the sequence formats, or else its content."""
+    name, content = str(path), files.read_content(path)
+    if isinstance(content, bytes):
+        return content
+    head = content[:20_000]
     if re.match(r"\s*@.*\n[A-Za-z.\s*-]*(\n\+|\Z)", head):
-        return _fastq(name, text)
-    if start := re.search(r"(?m)^ *>", head):
-        return _fasta(name, text, start.end()) if _is_preamble(head[: start.start()]) else None
+        return _fastq(name, content)
+    if (start := re.search(r"(?m)^ *>", head)) and _is_preamble(head[: start.start()]):
+        blocks = _fasta_blocks(content, start.end())
+        del content  # so that memory never holds both the whole text and all its sequences
+        return _fasta(name, blocks)
     if re.search(r"(?m)^LOCUS  ", head):
-        return _flat_file(name, text, "genbank")
+        return _flat_file(name, content, "genbank")
     if re.match(r"\s*ID   .*\n(XX|AC)", head):
-        return _flat_file(name, text, "swiss" if re.match(r".* AA\.\n", head) else "embl")
+        return _flat_file(name, content, "swiss" if re.match(r".* AA\.\n", head) else "embl")
     if re.match(r"\s*<(\?xml|rdf:)", head):
-        return _sbol(name, text)
-    return None
+        return _sbol(name, content)
+    return content
 
 
 def _is_preamble(text: str) -> bool:
@@ -63,22 +69,26 @@ def _is_preamble(text: str) -> bool:
     return len(lines) < 4 and not any("\t" in line or " " not in line.strip() for line in lines)
 
 
-def _fasta(name: str, text: str, start: int) -> RawSequences:
-    """Split a block at a time: it is several times faster than going line by line."""
+def _fasta_blocks(text: str, start: int) -> deque[str]:
+    """Runs of whole records, each without its first '>'."""
+    blocks: deque[str] = deque()
+    while (stop := text.find("\n>", start + 2**20)) >= 0:
+        blocks.append(text[start:stop])
+        start = stop + 2
+    blocks.append(text[start:])
+    return blocks
+
+
+def _fasta(name: str, blocks: deque[str]) -> RawSequences:
     headers: list[pa.Array] = []
     sequences: list[str] = []
-    while True:
-        stop = text.find("\n>", start + 2**20)
-        block = text[start : stop if stop >= 0 else None]
-        if "\n;" in block or "\n#" in block:
-            block = re.sub(r"\n[;#].*", "", block)
+    while blocks:
+        block = re.sub(r"\n[;#].*", "", blocks.popleft())
         records = [record.partition("\n") for record in re.split(r"\n[ \t\ufeff]*>", block)]
         headers.append(pa.array([header for header, _, _ in records], TEXT))
         sequences += [body.replace("\n", " " if " " in body else "") for _, _, body in records]
         limits.check(name, len(sequences), limits.RECORDS, "records")
-        if stop < 0:
-            return _with_headers(name, pa.concat_arrays(headers), sequences)
-        start = stop + 2
+    return _with_headers(name, pa.concat_arrays(headers), sequences)
 
 
 def _fastq(name: str, text: str) -> RawSequences:

@@ -15,7 +15,7 @@ import pyarrow as pa
 from daskembed.errors import InputError
 from daskembed.readers import files, letters, limits
 from daskembed.readers.records import OK, Labelling, filled_ids, per_record, record_table
-from daskembed.readers.sequence_formats import RawSequences, from_biopython, parse_sequences
+from daskembed.readers.sequence_formats import RawSequences, from_biopython, parse_file
 from daskembed.readers.sequence_tables import from_table, header_test
 from daskembed.readers.tables import TEXT, Table, from_frame, parse_table
 from daskembed.readers.wording import counted, shown
@@ -118,10 +118,9 @@ def _looks_like_path(text: str) -> bool:
 def _read_file(
     path: Path, id_column: str | None, sequence_column: str | None, sheet: str | int | None
 ) -> RawSequences:
-    content = files.read_content(path)
-    raw = parse_sequences(str(path), content) if isinstance(content, str) else None
-    if raw is None:
-        table = parse_table(str(path), content, sheet, header_test(sequence_column))
+    raw = parse_file(path)
+    if not isinstance(raw, RawSequences):
+        table = parse_table(str(path), raw, sheet, header_test(sequence_column))
         raw = from_table(table, id_column, sequence_column)
     if not raw.sequences:
         raise InputError(f"{path}: there are no records")

@@ -25,10 +25,10 @@ def read_sheet(name: str, data: bytes, sheet: str | int | None) -> tuple[str, li
     with files.reading(name, "workbook"):
         if data.startswith(files.ZIP):
             _check_archive(name, data)
-        workbook = CalamineWorkbook.from_filelike(io.BytesIO(data), load_merged_cells=False)
+        workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
         titles = workbook.sheet_names
         titles = titles if sheet is None else [_title(name, titles, sheet)]
-        sheets = [workbook.get_sheet_by_name(title) for title in titles]
+        sheets = [workbook.get_sheet_by_name(title, load_merged_cells=False) for title in titles]
         filled = [each for each in sheets if each.height]
         several = len(filled) > 1
         filled = [each for each in filled if not _REMARKS.fullmatch(each.name)] or filled
