@@ -1,21 +1,19 @@
 """Rank records by how likely their labels are to be wrong, with the evidence."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
 from daskembed.errors import InputError
-from daskembed.methods.audit_doubt import Judgement, judge
+from daskembed.methods.audit_doubt import confidences, judge, scores
 from daskembed.methods.audit_entries import BLANK, Entries, make_entries
 from daskembed.methods.audit_evidence import Between, nearest_of_class
 from daskembed.methods.audit_findings import collect_findings
 from daskembed.methods.audit_forest import find_witnesses
-
-N_NEIGHBORS = 90
-N_LANDMARKS = 256
-_SUSPECT = 3.0  # the doubt at which the score passes one half
+from daskembed.methods.audit_inputs import prepare
+from daskembed.methods.audit_tally import Judgement
 
 
 class Audit(NamedTuple):
@@ -23,6 +21,25 @@ class Audit(NamedTuple):
 
     records: pd.DataFrame
     findings: pd.DataFrame
+
+
+def audit_labels(
+    x: Any, labels: ArrayLike, *, metric: str | None = None, seed: int = 0
+) -> pd.DataFrame:
+    """Score every record's label, in input order: a higher `score` is more suspect.
+
+    `x` holds sequences (by default under normalized edit distance), rows of profiles (by default
+    under "pccf"), or distances if `metric` is "precomputed". An empty or missing label gets a
+    suggestion and no score. `suggested_label` has the type of `labels`.
+
+    >>> sequences = ["AAAAAAAA", "AAAAAAAC", "AAAAAACA", "GGGGGGGG", "GGGGGGGT", "GGGGGGTG"]
+    >>> audit_labels([*sequences, "AAAAACAA"], [*"aaaggg", ""])["suggested_label"].iloc[-1]
+    'a'
+    """
+    index, neighbors, distances, landmark_distances, between = prepare(x, metric)
+    return audit(
+        labels, index, neighbors, distances, landmark_distances, between=between, seed=seed
+    ).records
 
 
 def audit(
@@ -52,11 +69,12 @@ def audit(
         record of a class that has none among its neighbours.
     """
     index = np.asarray(index, np.int64)
-    if np.shape(labels) != index.shape:
-        raise InputError(f"there are {np.size(labels):,} labels for {len(index):,} records")
+    labels = _one_each(labels, len(index))
+    if not np.any(index >= 0):
+        raise InputError("there are no usable records to audit")
     entries = make_entries(labels, index, neighbors, distances)
     judgement = _judge(entries, landmark_distances, seed)
-    score = np.where(entries.judged, _score(entries, judgement.doubt), np.nan)
+    score = np.where(entries.judged, scores(entries, judgement.doubt), np.nan)
     suggested = np.where(entries.judged | (entries.label == BLANK), judgement.best, BLANK)
     differs = entries.judged & (suggested != entries.label)
     suspect = differs & (score > 0.5)
@@ -64,10 +82,10 @@ def audit(
     table = {
         "score": score,
         "suggested_label": np.append(entries.names, "")[suggested],
-        "confidence": np.where(suggested == BLANK, np.nan, _confidence(entries, judgement)),
+        "confidence": np.where(suggested == BLANK, np.nan, confidences(entries, judgement)),
         "verdict": np.select(
-            [entries.label == BLANK, ~entries.judged, suspect, differs],
-            ["unlabelled", "too few to judge", "suspect", "unclear"],
+            [entries.label == BLANK, ~entries.judged, suspect, entries.in_conflict, differs],
+            ["unlabelled", "too few to judge", "suspect", "conflict", "unclear"],
             "ok",
         ).astype(object),
     }
@@ -81,33 +99,17 @@ def audit(
     return Audit(_by_record(table, entries.of_record), findings)
 
 
+def _one_each(labels: ArrayLike, count: int) -> np.ndarray:
+    labels = np.asarray(labels, dtype=object)
+    if labels.shape != (count,):
+        raise InputError(f"expected a label for each of {count:,} records, not {labels.shape}")
+    return labels
+
+
 def _judge(entries: Entries, landmark_distances: np.ndarray, seed: int) -> Judgement:
     if not len(entries.names):
         return Judgement(np.zeros(len(entries)), entries.label, np.zeros(len(entries)))
     return judge(entries, find_witnesses(entries, landmark_distances, seed))
-
-
-def _score(entries: Entries, doubt: np.ndarray) -> np.ndarray:
-    """Doubt on a scale of 0 to 1, less an allowance for classes that are mixed by nature."""
-    usual = pd.Series(doubt).groupby(entries.label).quantile(0.9)[entries.label].to_numpy()
-    sizes = np.append(entries.class_sizes, 0)[entries.label]
-    allowance = 0.3 * usual * sizes / (sizes + 50)
-    return 1 / (1 + np.exp((_SUSPECT + allowance - doubt) / 2))
-
-
-def _confidence(entries: Entries, judgement: Judgement) -> np.ndarray:
-    """How often a suggestion on evidence this strong agrees with the label that was given."""
-    from scipy.optimize import isotonic_regression
-
-    known = entries.judged
-    if not known.any():
-        return np.full(len(entries), np.nan)
-    doubts, which, counts = np.unique(
-        judgement.best_doubt[known], return_inverse=True, return_counts=True
-    )
-    agreed = np.bincount(which, (judgement.best == entries.label)[known])
-    fit = isotonic_regression(agreed / counts, weights=counts, increasing=False)
-    return np.interp(judgement.best_doubt, doubts, fit.x)
 
 
 def _by_record(table: dict[str, np.ndarray], of_record: np.ndarray) -> pd.DataFrame:

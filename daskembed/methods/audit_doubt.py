@@ -1,82 +1,89 @@
 """How strongly the rest of the collection speaks against each entry's label.
 
-Doubt is a weighted sum of the clues below, on roughly the scale of log odds. Each clue compares
-a class with the best of the others, as a ratio, so the unit of distance does not matter.
+Doubt is a weighted sum of clues, each of which compares a class with the best of the others.
+None depends on the unit of distance. The weights were fitted to labels flipped in sequences and
+in time courses; `benchmarks/audit.py` tries them on fresh draws.
 """
 
-from typing import NamedTuple
-
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 from daskembed.graphs.execution import in_threads
-from daskembed.kernels.jit import kernel
 from daskembed.methods.audit_entries import BLANK, Entries, blocks
 from daskembed.methods.audit_forest import FAMILY_TREES
+from daskembed.methods.audit_tally import Evidence, Judgement, Weights, judge_block
 
-# The columns of a class's tally. More is better in each, and a class never met has zeros.
-_NEAREST, _FEW_NEAREST, _FOREST, _CHOOSERS = range(4)
-_FEW = 4
-_CHOICES = 8  # an entry chooses this many of its neighbours
+_SUSPECT = 4.5  # the doubt at which the score passes one half
+_ALONE = Weights(nearest=5.0, few_nearest=0.5, forest_lead=3.0, forest_ratio=0.4, choosers=0.6)
+_AS_FAMILY = _ALONE._replace(few_nearest=8.0)
+_FAMILY_CREDIT = (5.5, 4.0, 5.5)  # for each family size: most families are rightly labelled
 _SMALLEST_FAMILY = 3
-_CONFLICT = 3.0  # added to the doubt of an item that also has another label
-
-
-class _Weights(NamedTuple):
-    nearest: float  # the margin between the distances to the nearest of each class
-    few_nearest: float  # the same for the mean distance to the few nearest
-    forest_surprise: float  # -log of the class's share of witnesses
-    forest_lead: float  # the rival's share less its own
-    choosers: float  # entries that have this one among their own nearest
-    base: float
-
-
-_ALONE = _Weights(5.0, 1.0, 0.4, 1.3, 0.6, 0.0)
-_AS_FAMILY = _Weights(3.0, 3.0, 0.2, 0.5, 0.0, -2.0)
-
-
-class _Evidence(NamedTuple):
-    label: np.ndarray
-    item: np.ndarray
-    class_sizes: np.ndarray
-    neighbors: np.ndarray
-    distances: np.ndarray
-    witnesses: np.ndarray
-    chooser_starts: np.ndarray
-    choosers: np.ndarray
-    chooser_weights: np.ndarray
-
-
-class Judgement(NamedTuple):
-    """For each entry: the doubt of its label, the least doubted class, and that one's doubt."""
-
-    doubt: np.ndarray
-    best: np.ndarray
-    best_doubt: np.ndarray
+_CONFLICT = 2.5
+_CHOICES = 8
 
 
 def judge(entries: Entries, witnesses: np.ndarray) -> Judgement:
     """Judge each entry alone, then with each of its families left out, and keep the worst."""
-    evidence = _Evidence(
-        entries.label, entries.item, entries.class_sizes, entries.neighbors, entries.distances,
-        witnesses, *_choosers(entries),
-    )  # fmt: skip
-    worst = _judge_all(evidence, entries.item, witnesses.shape[1], _ALONE)
-    worst.doubt[entries.in_conflict] += _CONFLICT
-    for family in entries.families:
-        together = _judge_all(evidence, family, FAMILY_TREES, _AS_FAMILY)
-        sizes = np.bincount(family)[family]
-        together.doubt[:] = (
-            together.doubt + np.bincount(family, together.doubt)[family] / sizes
-        ) / 2
-        worse = (sizes >= _SMALLEST_FAMILY) & (together.doubt > worst.doubt)
-        for kept, new in zip(worst, together, strict=True):
-            kept[worse] = new[worse]
+    evidence = Evidence(
+        entries.label,
+        entries.item,
+        entries.class_sizes,
+        entries.neighbors,
+        entries.distances,
+        entries.reach,
+        witnesses,
+        *_choosers(entries),
+    )
+    worst = _judge_without(entries.item, evidence, _ALONE)
+    evidence = evidence._replace(witnesses=witnesses[:FAMILY_TREES])
+    # Once a family is left out, a small class has few members to speak for it.
+    sizes = entries.class_sizes
+    rarity = -0.8 * np.log(np.append(sizes / sizes.mean(), 1).clip(max=1))[entries.label]
+    for family, credit in zip(entries.families, _FAMILY_CREDIT, strict=True):
+        together = _judge_without(family, evidence, _AS_FAMILY)
+        members = np.bincount(family)[family]
+        doubt = np.bincount(family, together.doubt)[family] / members - credit - rarity
+        worse = (members >= _SMALLEST_FAMILY) & (doubt > worst.doubt)
+        worst.doubt[worse] = doubt[worse]
+        overruled = worse & (doubt > _SUSPECT * 0.8)
+        worst.best[overruled] = together.best[overruled]
+        worst.best_doubt[overruled] = together.best_doubt[overruled]
+    _settle_copies(entries, worst)
     return worst
 
 
+def scores(entries: Entries, doubt: np.ndarray) -> np.ndarray:
+    """Doubt on a scale of 0 to 1, weighed by the entry's surroundings and by its class."""
+    # The same clues say more where the neighbours are close than where nothing is.
+    usual_reach = np.median(entries.reach) or 1
+    doubt = doubt / np.sqrt(np.clip(entries.reach / usual_reach, 2 / 3, 3 / 2))
+    # A class that is mixed by nature, such as "Other", would otherwise fill the top of the list.
+    usual = pd.Series(doubt).groupby(entries.label).quantile(0.9)[entries.label].to_numpy()
+    sizes = np.append(entries.class_sizes, 0)[entries.label]
+    allowance = 0.5 * np.maximum(usual, 0) * sizes / (sizes + 50)
+    return 1 / (1 + np.exp((_SUSPECT + allowance - doubt) / 2))
+
+
+def confidences(entries: Entries, judgement: Judgement) -> np.ndarray:
+    """How often a suggestion on evidence this strong agrees with the label that was given."""
+    from scipy.optimize import isotonic_regression
+
+    known = entries.judged
+    if not known.any():
+        return np.full(len(entries), np.nan)
+    doubts, which, counts = np.unique(
+        judgement.best_doubt[known], return_inverse=True, return_counts=True
+    )
+    agreed = np.bincount(which, (judgement.best == entries.label)[known])
+    fit = isotonic_regression(agreed / counts, weights=counts, increasing=False)
+    # Half an imagined miss and half a hit keep a short run of agreement from meaning certainty.
+    shares = (fit.x[fit.blocks[:-1]] * fit.weights + 0.5) / (fit.weights + 1)
+    return np.interp(judgement.best_doubt, doubts, shares.repeat(np.diff(fit.blocks)))
+
+
 def _choosers(entries: Entries) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The neighbour graph reversed. A record's first choice counts 1, its second 1/2, and so on."""
+    """The neighbour graph reversed. A first choice counts 1, a second 1/2, and so on."""
     chosen = entries.neighbors[:, :_CHOICES]
     chooser, rank = np.nonzero((chosen >= 0) & (entries.label != BLANK)[:, None])
     shape = (len(entries), len(entries))
@@ -84,112 +91,22 @@ def _choosers(entries: Entries) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     return graph.indptr.astype(np.int64), graph.indices.astype(np.int32), graph.data
 
 
-def _judge_all(evidence: _Evidence, kin: np.ndarray, trees: int, weights: _Weights) -> Judgement:
-    count = len(kin)
-    out = Judgement(np.zeros(count), np.full(count, BLANK), np.full(count, np.inf))
+def _judge_without(kin: np.ndarray, evidence: Evidence, weights: Weights) -> Judgement:
+    out = Judgement(np.zeros(len(kin)), np.full(len(kin), BLANK), np.full(len(kin), np.inf))
     in_threads(
-        lambda block: _judge_block(evidence, kin, trees, weights, block.start, block.stop, out),
-        blocks(count),
+        lambda block: judge_block(evidence, kin, weights, block.start, block.stop, out),
+        blocks(len(kin)),
     )
     return out
 
 
-@kernel
-def _judge_block(
-    evidence: _Evidence,
-    kin: np.ndarray,
-    trees: int,
-    weights: _Weights,
-    start: int,
-    stop: int,
-    out: Judgement,
-) -> None:
-    n_classes = len(evidence.class_sizes)
-    tally, met = np.zeros((n_classes, 4)), np.full(n_classes, -1)
-    counts = np.zeros(n_classes, np.int64)
-    rival = np.empty(4)
-    for entry in range(start, stop):
-        classes, reach = _tally(evidence, kin, trees, entry, tally, counts, met)
-        first, second = np.zeros(4), np.zeros(4)
-        for label in classes:
-            for clue in range(4):
-                second[clue] = max(second[clue], min(first[clue], tally[label, clue]))
-                first[clue] = max(first[clue], tally[label, clue])
-        for label in classes:
-            for clue in range(4):
-                rival[clue] = second[clue] if tally[label, clue] == first[clue] else first[clue]
-            doubt = _doubt(tally[label], rival, reach, weights)
-            if label == evidence.label[entry]:
-                out.doubt[entry] = doubt
-            if doubt < out.best_doubt[entry]:
-                out.best[entry], out.best_doubt[entry] = label, doubt
-            tally[label], counts[label] = 0, 0
-
-
-@kernel
-def _tally(
-    evidence: _Evidence,
-    kin: np.ndarray,
-    trees: int,
-    entry: int,
-    tally: np.ndarray,
-    counts: np.ndarray,
-    met: np.ndarray,
-) -> tuple[list[int], float]:
-    """Fill in the tallies. Returns the classes met, and the distance to the last neighbour."""
-    classes, own = [0][:0], evidence.label[entry]
-
-    def meet(label: int) -> int:
-        if met[label] != entry:
-            met[label] = entry
-            classes.append(label)
-        return label
-
-    def speaks(other: int) -> bool:
-        return (
-            other >= 0 and kin[other] != kin[entry] and evidence.item[other] != evidence.item[entry]
-        )
-
-    if own != BLANK:
-        meet(own)
-    reach = 0.0
-    for distance in evidence.distances[entry]:
-        reach = distance if distance < np.inf else reach
-    for place, other in enumerate(evidence.neighbors[entry]):
-        if speaks(other):
-            label = meet(evidence.label[other])
-            nearness = reach - evidence.distances[entry, place]
-            few = max(1, min(_FEW, evidence.class_sizes[label] - (label == own)))
-            counts[label] += 1
-            tally[label, _NEAREST] += nearness * (counts[label] == 1)
-            tally[label, _FEW_NEAREST] += nearness * (counts[label] <= few) / few
-    heard = 1
-    for other in evidence.witnesses[entry, :trees]:
-        if speaks(other):
-            tally[meet(evidence.label[other]), _FOREST] += 1
-            heard += 1
-    for place in range(evidence.chooser_starts[entry], evidence.chooser_starts[entry + 1]):
-        other = evidence.choosers[place]
-        if speaks(other):
-            tally[meet(evidence.label[other]), _CHOOSERS] += evidence.chooser_weights[place]
-    for label in classes:
-        tally[label, _FOREST] /= heard
-    return classes, reach
-
-
-@kernel
-def _doubt(own: np.ndarray, rival: np.ndarray, reach: float, weights: _Weights) -> float:
-    return (
-        weights.base
-        + weights.nearest * _margin(own[_NEAREST], rival[_NEAREST], reach)
-        + weights.few_nearest * _margin(own[_FEW_NEAREST], rival[_FEW_NEAREST], reach)
-        - weights.forest_surprise * np.log(own[_FOREST] + 0.005)
-        + weights.forest_lead * (rival[_FOREST] - own[_FOREST])
-        + weights.choosers * np.log((rival[_CHOOSERS] + 0.3) / (own[_CHOOSERS] + 0.3))
-    )
-
-
-@kernel
-def _margin(own: float, rival: float, reach: float) -> float:
-    """The difference of two distances over their sum, damped where both are tiny."""
-    return (rival - own) / (2.2 * reach - own - rival) if reach > 0 else 0.0
+def _settle_copies(entries: Entries, judgement: Judgement) -> None:
+    """Where copies are labelled differently, or only some are, the least doubted label wins."""
+    doubt, labelled = judgement.doubt, entries.label != BLANK
+    order = np.lexsort((doubt, ~labelled, entries.item))
+    winner = order[np.searchsorted(entries.item, entries.item)]
+    loses = winner != np.arange(len(entries))
+    follows = loses & ((doubt < _SUSPECT) | ~entries.judged)[winner]
+    judgement.best[follows] = entries.label[winner[follows]]
+    judgement.best_doubt[follows] = doubt[winner[follows]]
+    doubt[loses & labelled] += _CONFLICT

@@ -13,24 +13,27 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 from scipy.sparse.csgraph import minimum_spanning_tree
 
+from daskembed.graphs.execution import spans
 from daskembed.kernels.jit import kernel
 
 BLANK = -1
 FEWEST_TO_JUDGE = 3  # distinct items in a class
 FAMILY_SIZES = (6, 16, 48)
-_BLOCK = 4096
+_LINKS = 20  # nearest of its own class that an entry may be linked to
 
 
 def encode_labels(labels: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
     """Each label's code, BLANK if it is empty or missing, and the sorted names."""
-    text = pd.Series(np.asarray(labels, dtype=object)).astype("string")
-    codes, names = pd.factorize(text.mask(text.str.strip().eq("").fillna(False)), sort=True)
-    return codes, np.asarray(names, dtype=object)
+    codes, names = pd.factorize(np.asarray(labels, dtype=object))
+    kept = [code for code in np.argsort(list(map(str, names))) if str(names[code]).strip()]
+    recoded = np.full(len(names) + 1, BLANK)
+    recoded[kept] = np.arange(len(kept))
+    return recoded[codes], names[kept]
 
 
 def blocks(count: int) -> list[slice]:
     """Row ranges small enough that a table of their neighbours stays in cache."""
-    return [slice(start, min(start + _BLOCK, count)) for start in range(0, count, _BLOCK)]
+    return spans(count, 4096)
 
 
 @dataclass
@@ -44,6 +47,7 @@ class Entries:
     label: np.ndarray
     neighbors: np.ndarray  # labelled entries of other items, nearest first
     distances: np.ndarray
+    reach: np.ndarray  # the distance to the item's last neighbour, labelled or not
 
     def __len__(self) -> int:
         return len(self.item)
@@ -84,9 +88,10 @@ class Entries:
         size and leaves enough of the class outside to judge it by.
         """
         same = (self.label_of(self.neighbors) == self.label[:, None]) & self.judged[:, None]
+        same &= same.cumsum(axis=1, dtype=np.int16) <= _LINKS
         starts = np.append(0, same.sum(axis=1).cumsum())
         lengths = self.distances[same].astype(float) + np.finfo(float).tiny  # 0 means no edge
-        graph = sparse.csr_array((lengths, self.neighbors[same], starts), (len(self), len(self)))
+        graph = sparse.csr_matrix((lengths, self.neighbors[same], starts), (len(self), len(self)))
         tree = minimum_spanning_tree(graph, overwrite=True).tocoo()
         order = np.argsort(tree.data, kind="stable")
         room = np.append(self.class_sizes, 0)[self.label] - FEWEST_TO_JUDGE
@@ -128,7 +133,8 @@ def make_entries(
     of_record[kept] = inverse
     item, label = index[kept[first]].astype(np.int64), codes[first]
     near = _labelled_neighbors(item, label, neighbors, distances)
-    return Entries(names[used], of_record, kept[first], item, label, *near)
+    reach = distances.max(axis=1, where=neighbors >= 0, initial=0).astype(np.float32)[item]
+    return Entries(names[used], of_record, kept[first], item, label, *near, reach)
 
 
 def _labelled_neighbors(

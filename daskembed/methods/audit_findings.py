@@ -62,7 +62,7 @@ def _groups(
 
 def _components(neighbors: np.ndarray, linked: np.ndarray) -> np.ndarray:
     edges = (np.ones(linked.sum(), bool), (linked.nonzero()[0], neighbors[linked]))
-    return connected_components(sparse.coo_array(edges, (len(neighbors),) * 2), directed=False)[1]
+    return connected_components(sparse.coo_matrix(edges, (len(neighbors),) * 2), directed=False)[1]
 
 
 def _names(entries: Entries, members: np.ndarray) -> list[str]:
@@ -139,8 +139,7 @@ def _outliers(
 def _near_duplicates(
     entries: Entries, neighbors: np.ndarray, distances: np.ndarray
 ) -> Iterator[Finding]:
-    reach = distances.max(axis=1, where=neighbors >= 0, initial=0)
-    limit = _NEAR_DUPLICATE * np.median(reach) if len(reach) else 0
+    limit = _NEAR_DUPLICATE * np.median(entries.reach)
     group = _components(neighbors, distances <= limit)[entries.item]
     for members, records in _groups(entries, group, np.ones(len(entries), bool), fewest=2):
         names, distinct = _names(entries, members), len(set(entries.item[members]))

@@ -19,7 +19,7 @@ _BUCKETS = 32
 
 
 def find_witnesses(entries: Entries, landmark_distances: np.ndarray, seed: int) -> np.ndarray:
-    """A labelled entry for each entry and tree, or -1 where the tree was grown on that entry."""
+    """A labelled entry for each tree and entry, or -1 where the tree was grown on that entry."""
     from sklearn.tree import ExtraTreeClassifier
 
     labelled = np.flatnonzero(entries.label != BLANK)
@@ -28,7 +28,7 @@ def find_witnesses(entries: Entries, landmark_distances: np.ndarray, seed: int) 
     for block in blocks(len(entries)):
         features[block] = _contrasts(landmark_distances[entries.item[block]] / scale)
     share = min(_BAG_SHARE, _LARGEST_BAG / len(labelled))
-    families = entries.families[1]
+    families = entries.families[1]  # the middle size
     seen = np.empty((TREES, len(entries)), bool)
     table = np.empty((TREES, len(entries)), np.int32)  # leaves at first, and then witnesses
 
@@ -40,7 +40,7 @@ def find_witnesses(entries: Entries, landmark_distances: np.ndarray, seed: int) 
         seen[number] = chosen[groups]
         bag = labelled[seen[number, labelled]]
         # A split's cost grows with the classes, so each tree merges them into its own buckets.
-        buckets = rng.permutation(len(entries.names)) % _BUCKETS
+        buckets = rng.permutation(len(entries.names)) % np.clip(len(bag) // 2, 10, _BUCKETS)
         tree = ExtraTreeClassifier(
             max_features=24, min_samples_leaf=2, random_state=rng.integers(2**31)
         )
@@ -56,7 +56,7 @@ def find_witnesses(entries: Entries, landmark_distances: np.ndarray, seed: int) 
     trees = in_threads(grow, range(TREES))
     in_threads(descend, blocks(len(entries)))
     in_threads(draw, range(TREES))
-    return np.ascontiguousarray(table.T)
+    return table
 
 
 def _contrasts(distances: np.ndarray) -> np.ndarray:

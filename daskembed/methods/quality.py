@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from daskembed.graphs.measures import MEASURES
 from daskembed.methods.audit_entries import BLANK, encode_labels
 
 _FOLDS = 5
@@ -170,8 +171,9 @@ def _length_accuracy(lengths: np.ndarray, codes: np.ndarray, seed: int) -> float
     distinct, clusters, counts = np.unique(lengths, return_inverse=True, return_counts=True)
     n_classes = len(np.unique(codes[codes != BLANK]))
     if 0 < n_classes < len(distinct):
-        from daskembed.methods.kmeans import KMeans
+        from daskembed.methods.kmeans import Points, kmeans
 
-        kmeans = KMeans(n_classes, measure="plain", random_state=seed)
-        clusters = kmeans.fit(_log(distinct)[:, None], sample_weight=counts).labels_[clusters]
+        points = Points(_log(distinct)[:, None], MEASURES["plain"], counts)
+        starts = min(10, 1 + 1000 // n_classes)
+        clusters = kmeans(points, n_classes, n_init=starts, seed=seed).labels[clusters]
     return _matched_share(codes, clusters)
