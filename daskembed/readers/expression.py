@@ -113,6 +113,10 @@ def _open(source: Any, sheet: str | int | None, hints: Hints) -> Matrix:
             return matrix or arrange(parse_table(name, content, sheet, _is_header), hints)
         source = container
     if isinstance(source, pd.DataFrame):
+        all_numbers = all(dtype.kind in "fiu" for dtype in source.dtypes)
+        if all_numbers and source.index.names == [None] and source.index.dtype.kind in "iu":
+            numbered = source.index.equals(pd.RangeIndex(len(source)))
+            source = source if numbered else source.rename(index=str)  # Entrez IDs, say
         return arrange(from_frame(source), hints)
     if hasattr(source, "obs_names"):
         return from_anndata(name, source, hints.genes_in)

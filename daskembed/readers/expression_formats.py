@@ -56,7 +56,7 @@ def _gct(name: str, text: str) -> Matrix:
     genes, samples, _, facts = [*declared, 0, 0, 0, 0][:4]  # version 1.3 has rows of facts
     table = parse_table(name, body)
     described = len(table.names) - samples
-    if len(table) != genes + facts or described < 1:
+    if len(table) != genes + facts or described < 1 or not samples:
         raise InputError(
             f"{name}: the GCT file declares {genes:,} genes and {samples:,} samples, but has "
             f"{len(table) - facts:,} rows of {len(table.names):,} cells; it may be cut short"

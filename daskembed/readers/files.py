@@ -73,7 +73,7 @@ def reading(name: object, kind: str) -> Iterator[None]:
         raise InputError(f"{name}: cannot be opened: {error.strerror}") from error
     except Exception as error:
         cause = ascii(" ".join(str(error).split())[:120])[1:-1]
-        raise InputError(f"{name}: the {kind} is damaged or cut short ({cause})") from error
+        raise InputError(f"{name}: the {kind} may be damaged or cut short ({cause})") from error
 
 
 def read_bytes(path: PathLike) -> bytes:

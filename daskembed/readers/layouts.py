@@ -60,6 +60,8 @@ def arrange(table: Table, hints: Hints) -> Matrix:
     if genes_in != "columns" and _lacks_header(table):
         notes.append("The table has no header, so its columns are taken in the order given.")
         return Matrix(table.without_header(), unordered=True, notes=notes)
+    if not all(map(numbers.like_a_number, table.names)):
+        table = table.without_repeated_header(notes)
     if not len(table):
         raise InputError(f"{table.name}: there are no genes")
     certain = sum(time.certain for time in timed(table.names).values())
@@ -80,18 +82,18 @@ def _lacks_header(table: Table) -> bool:
     words = [name for name in table.names if not numbers.like_a_number(name)]
     if table.typed or len(words) > len(table.names) / 2 or "" in table.names[:1]:
         return False
-    words = [word for word in words if word.lower() not in numbers.MISSING]
-    if any(
-        key(word) in GENE_NAMES + _SAMPLE_NAMES or TIME_NAME.fullmatch(key(word)) for word in words
-    ):
+    words = [key(word) for word in words if word.lower() not in numbers.MISSING]
+    if any(word in GENE_NAMES + _SAMPLE_NAMES or TIME_NAME.fullmatch(word) for word in words):
         return False
+    if any(re.search(r"\d", word) for word in words):
+        return True
+    if words and all(re.search(r"\d", cell) for cell in table.sample(0)):
+        return False  # a plain word over IDs that all hold digits
     values = [name for name in table.names if numbers.like_a_number(name)]
     if not all(re.fullmatch(r"-?\d+([.,]\d{1,2})?", value) for value in values):
         return True
     times = [float(value.replace(",", ".")) for value in values]
-    if words:
-        return times != sorted(times) or any(re.search(r"\d", word) for word in words)
-    return times != sorted(set(times))
+    return times != sorted(times if words else set(times))
 
 
 def _time_or_sample_column(table: Table, time_column: str | None) -> int | None:
@@ -120,6 +122,9 @@ def _repeating_text_column(table: Table, when: int) -> int | None:
 
 
 def _genes_in_columns(table: Table, when: int | None, gene: int | None, wide: bool) -> bool:
+    if when and key(table.names[0]) not in (*_SAMPLE_NAMES, ""):
+        series = [time.series for time in timed(table.names).values()]
+        wide = wide or (len(set(series)) == 1 and 2 * len(series) > len(table.names))
     if when is not None and gene is None:
         # 'time, 0, 10, 20' may head a wide table, but after 'sample' such numbers are Entrez IDs.
         entrez = all(name.isdecimal() and name != "0" for name in table.names[1:])

@@ -6,13 +6,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from daskembed.errors import InputError
 from daskembed.readers import numbers, timeline
 from daskembed.readers.layouts import GENE_NAMES, Matrix
 from daskembed.readers.records import LABEL_NAMES, keyed_table
-from daskembed.readers.tables import Table, from_frame, key
+from daskembed.readers.tables import Table, as_column, from_frame, key, read_table
 from daskembed.readers.timeline import Timeline
 from daskembed.readers.wording import counted, listed, shown
 
@@ -101,7 +102,7 @@ def _numeric_columns(matrix: Matrix, choice: Choice) -> list[int]:
     whole = [index for index in others if numbers.is_whole(table, index)]
     if times and whole and not all(numbers.is_whole(table, index) for index in times):
         others = [index for index in others if index not in whole]
-    elif 0 in whole and (times or (whole == [0] and len(others) > 2)):
+    elif 0 in whole and (times or len(whole) < len(others)) and table.is_distinct(0):
         others.remove(0)  # numeric IDs
     return sorted([*times, *others])
 
@@ -149,6 +150,10 @@ def _from_given_sheet(
     if isinstance(source, dict | pd.Series):
         series = pd.Series(source)
         source = from_frame(pd.DataFrame({"sample": series.index, "time": series.array}), "samples")
+    if in_turn := isinstance(source, list | tuple | range | np.ndarray):
+        source = from_frame(pd.DataFrame({"time": source}), "samples")
+    if in_turn or matrix.unordered:
+        source = _named_in_turn(source, [names[i] for i in positions])
     spellings = _spellings(matrix, [names[i] for i in positions])
     sheet, index = keyed_table(source, list(spellings), "samples' names")
     sheet = sheet.select([index, *(i for i in range(len(sheet.names)) if i != index)])
@@ -164,6 +169,15 @@ def _from_given_sheet(
         column = _only_timed_column(sheet)
     matrix.notes.append(f"Times from {shown(sheet.names[column])} in {sheet.name}.")
     return timeline.from_sheet(sheet, column, kept, in_order=True)
+
+
+def _named_in_turn(source: Any, names: list[str]) -> Table:
+    """Where the samples or the sheet lack names, the sheet has a row for each sample in turn."""
+    sheet = source if isinstance(source, Table) else read_table(source)
+    if len(sheet) != len(names):
+        raise InputError(f"{sheet.name}: {counted(len(sheet), 'row')} for {len(names)} samples")
+    columns = [as_column(names), *sheet.columns]
+    return Table(sheet.name, ["sample", *sheet.names], columns, typed=True)
 
 
 def _left_out(names: list[str], positions: list[int], kept: list[int], why: str) -> list[str]:

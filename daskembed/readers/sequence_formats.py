@@ -1,4 +1,4 @@
-"""Parse FASTA, FASTQ, GenBank, EMBL, SBOL 2 and Biopython records."""
+"""Parse FASTA, FASTQ, GenBank, EMBL, SBOL 2, alignments and Biopython records."""
 
 import io
 import re
@@ -15,6 +15,7 @@ from daskembed.errors import InputError
 from daskembed.readers import files, limits
 from daskembed.readers.tables import TEXT, Table
 
+_ALIGNMENTS = {"clustal": "CLUSTAL", "stockholm": "# STOCKHOLM", "pir": ">P1;"}
 _SBOL = "{http://sbols.org/v2#}"
 _RDF = "{http://www.w3.org/1999/02/22-rdf-syntax-ns#}"
 _TERMS = "{http://purl.org/dc/terms/}"
@@ -50,7 +51,10 @@ def parse_file(path: files.PathLike) -> RawSequences | str | bytes:
     head = content[:20_000]
     if re.match(r"\s*@.*\n[A-Za-z.\s*-]*(\n\+|\Z)", head):
         return _fastq(name, content)
-    if (start := re.search(r"(?m)^ *>", head)) and _is_preamble(head[: start.start()]):
+    for kind, opening in _ALIGNMENTS.items():
+        if head.lstrip().startswith(opening):
+            return _by_biopython(name, content, kind)
+    if (start := re.search(r"(?m)^ *>", head)) and _is_preamble(name, head[: start.start()]):
         blocks = _fasta_blocks(content, start.end())
         del content  # so that memory never holds both the whole text and all its sequences
         return _fasta(name, blocks)
@@ -63,10 +67,14 @@ def parse_file(path: files.PathLike) -> RawSequences | str | bytes:
     return content
 
 
-def _is_preamble(text: str) -> bool:
-    """Comments or a title, but neither rows of a table nor a sequence that has lost its header."""
+def _is_preamble(name: str, text: str) -> bool:
+    """Whether what stands before the first '>' is comments or a title, and not a table."""
     lines = [line for line in text.split("\n") if line.strip() and line[0] not in "#;!"]
-    return len(lines) < 4 and not any("\t" in line or " " not in line.strip() for line in lines)
+    if any(re.fullmatch(r"[A-Z*-]{12,}|[acgtun-]+|[ACGTUN-]+", line.strip()) for line in lines):
+        if not any(re.search(r"[,;\t]", line) for line in lines):
+            raise InputError(f"{name}: the first sequence has no '>' line above it")
+        return False
+    return len(lines) < 4 and not any(re.search(r"\t|[,;]\S", line) for line in lines)
 
 
 def _fasta_blocks(text: str, start: int) -> deque[str]:
@@ -120,14 +128,18 @@ def _filled_columns(name: str, columns: dict[str, Any]) -> Table:
 
 
 def _flat_file(name: str, text: str, kind: str) -> RawSequences:
-    from Bio import BiopythonParserWarning, SeqIO
-
     if not text.rstrip().endswith("//"):
         raise InputError(f"{name}: the file is cut short: its last record does not end with '//'")
+    return _by_biopython(name, text, kind)
+
+
+def _by_biopython(name: str, text: str, kind: str) -> RawSequences:
+    from Bio import BiopythonParserWarning, SeqIO
+
     with files.reading(name, "file"), warnings.catch_warnings():
         # Editors write loose LOCUS lines and features, neither of which is used here.
         warnings.simplefilter("ignore", BiopythonParserWarning)
-        return from_biopython(name, SeqIO.parse(_stream(text), kind))
+        return from_biopython(name, SeqIO.parse(_stream(text.lstrip()), kind))
 
 
 def from_biopython(name: str, records: Iterable[Any]) -> RawSequences:

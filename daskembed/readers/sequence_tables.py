@@ -1,5 +1,6 @@
 """Find the sequences and the IDs in a table."""
 
+import re
 from statistics import median
 
 from daskembed.errors import InputError
@@ -18,7 +19,7 @@ _ID_NAMES = (
     *("id", "sequenceid", "seqid", "recordid", "identifier", "accession", "entry", "partname"),
     *("partid", "name", "seqname", "sequencename", "featureid", "header", "", "unnamed0"),
 )
-_OTHER_HEADINGS = ("dna", "rna", "protein", "proteins", "aa", "primer", "oligo", "barcode")
+_OTHER_HEADINGS = ("dna", "rna", "protein", "proteins", "primer", "oligo", "barcode")
 
 
 def header_test(sequence_column: str | None) -> HeaderTest:
@@ -28,17 +29,18 @@ def header_test(sequence_column: str | None) -> HeaderTest:
 
 def from_table(table: Table, id_column: str | None, sequence_column: str | None) -> RawSequences:
     index = _sequence_column(table, sequence_column)
-    headed = table.typed or key(table.names[index]) == key(sequence_column or "-") != ""
-    headed = headed or _has_header(table, index)
-    table = table if headed else table.without_header()
+    asked_by_name = sequence_column is not None and not str(sequence_column).isdecimal()
+    headed = table.typed or asked_by_name or _has_header(table, index)
+    notes = table.skipped()
+    table = table.without_repeated_header(notes) if headed else table.without_header()
     rest = [i for i in range(len(table.names)) if i != index]
     if id_column is not None:
         id_index: int | None = table.find(id_column, "--id-column")
     else:
-        id_index = _id_column(table, rest, headed)
+        id_index = _id_column(table, rest, index, headed)
     rest = [i for i in rest if i != id_index]
     others = table.select(rest)
-    if not headed and len(rest) == 1 and len(set(others.strings(0))) < len(others):
+    if not headed and len(rest) == 1:
         others.names = ["label"]
     note = f"Sequences from column {shown(table.names[index])}" + (
         "; IDs made up." if id_index is None else f", IDs from {shown(table.names[id_index])}."
@@ -46,7 +48,7 @@ def from_table(table: Table, id_column: str | None, sequence_column: str | None)
     if len(table.names) == 1 and not headed:
         note = "One sequence a row, with no header; IDs made up."
     ids = None if id_index is None else table.text(id_index)
-    return RawSequences(table.strings(index), ids, others, [*table.skipped(), note], tabular=True)
+    return RawSequences(table.strings(index), ids, others, [*notes, note], tabular=True)
 
 
 def _sequence_column(table: Table, wanted: str | None) -> int:
@@ -62,7 +64,13 @@ def _sequence_column(table: Table, wanted: str | None) -> int:
     if len(samples) == 1 and _share_of_letters(samples[0]) >= 0.5:
         return 0
     found = [index for index, cells in enumerate(samples) if _look_like_sequences(cells)]
-    found = [index for index in found if "seq" in key(table.names[index])[:40]] or found
+    hinted = [
+        index
+        for index, name in enumerate(map(key, table.names))
+        if ("seq" in name[:40] or name in _OTHER_HEADINGS)
+        and _share_of_letters(samples[index]) > 0.7
+    ]
+    found = [index for index in found if index in hinted] or found or hinted
     if len(found) == 1 or (named and not found):
         return (found or named)[0]
     if found:
@@ -103,7 +111,7 @@ def _has_header(table: Table, index: int) -> bool:
         return False
     if any(key(name) in (*_ID_NAMES[:-2], *LABEL_NAMES) for name in table.names):
         return True
-    if key(first) in _OTHER_HEADINGS and key(first) != "aa":
+    if key(first) in _OTHER_HEADINGS:
         return True
     if below and all(letters.is_nucleotide(cell) for cell in below[:5]):
         return not letters.only(letters.bare(first).upper(), "ACGTUN") and (
@@ -112,16 +120,18 @@ def _has_header(table: Table, index: int) -> bool:
     return bool(below) and all(cell.isupper() for cell in below) and not first.isupper()
 
 
-def _id_column(table: Table, candidates: list[int], headed: bool) -> int | None:
-    """A column named like an ID, or else the first whose cells all differ and are single words."""
+def _id_column(table: Table, candidates: list[int], sequences: int, headed: bool) -> int | None:
+    """A column named like an ID, or else one that is placed like an ID and tells rows apart."""
     named = table.select(candidates).named(_ID_NAMES)
     if named is not None:
         return candidates[named]
     for index in candidates:
         name = key(table.names[index])
-        if name in LABEL_NAMES or (headed and index > 0 and not name.endswith(("id", "name"))):
-            continue
-        cells = table.text(index)
-        if len(cells.unique()) > (0.9 if headed else 0.6) * len(cells) and table.sample(index):
+        if not headed and index == 0 and len(table.text(0).unique()) > 0.6 * len(table):
+            return index
+        placed = index == 0 or name.endswith(("id", "name"))
+        if not headed and index > sequences:
+            placed = all(re.search(r"\d", cell) for cell in table.sample(index))
+        if placed and name not in LABEL_NAMES and table.is_distinct(index) and table.sample(index):
             return index
     return None

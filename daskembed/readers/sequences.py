@@ -209,6 +209,9 @@ def _clean(raw: RawSequences, alphabet: str | None) -> tuple[str, np.ndarray, di
     if alphabet == letters.NUCLEOTIDE:
         warnings |= dict.fromkeys(letters.not_bases(sequences), "has letters that are not bases")
     lengths = np.fromiter(map(len, sequences), np.int64, len(sequences))
+    if alphabet == letters.NUCLEOTIDE and raw.tabular:
+        absent = [row for row in np.flatnonzero(lengths == 2).tolist() if sequences[row] == "NA"]
+        warnings |= dict.fromkeys(absent, "'NA' was taken as two bases, not as a missing value")
     limits.check(
         raw.others.name, int(lengths.max()), limits.SEQUENCE_LETTERS, "letters in one sequence"
     )

@@ -52,6 +52,10 @@ class Table:
         filled = np.flatnonzero(pc.binary_length(column).to_numpy())
         return column.take(filled[:: len(filled) // size + 1]).to_pylist()
 
+    def is_distinct(self, index: int) -> bool:
+        """Whether nearly every cell differs from the others, as IDs do."""
+        return len(self.text(index).unique()) > 0.9 * len(self)
+
     def named(self, keys: Iterable[str]) -> int | None:
         """The column with the first of these names that is present."""
         present = [key(name) for name in self.names]
@@ -86,6 +90,16 @@ class Table:
         return replace(
             self, names=[f"column_{i + 1}" for i in range(len(columns))], columns=columns
         )
+
+    def without_repeated_header(self, notes: list[str]) -> "Table":
+        """Files that were joined end to end repeat their header."""
+        repeats = np.arange(len(self))
+        for index, name in enumerate(self.names):
+            same = pc.equal(self.text(index).take(repeats), name)
+            if not len(repeats := repeats[same.to_numpy(zero_copy_only=False)]):
+                return self
+        notes.append(f"Skipped {counted(len(repeats), 'row')} that repeated the header.")
+        return self.rows(np.delete(np.arange(len(self)), repeats))
 
     def skipped(self) -> list[str]:
         """Notes on other sheets, and on the titles and comments over the header."""

@@ -20,8 +20,8 @@ TIME_NAME = re.compile(
     rf"(in)?(s|sec|h|d|{_UNITS}|(post|after)\w+)?(ch1)?"
 )
 CONDITION_NAME = re.compile(
-    r"(condition|treatment|genotype|strain|tissue|cellline|celltype|group|dose|drug|agent"
-    r"|infection|genotypevariation)s?"
+    r"(cond|condition|treatment|genotype|strain|tissue|cellline|celltype|group|dose|drug|agent"
+    r"|infection|line|medium|media|diet|stimulus|stimulation|temperature|organ|genotypevariation)s?"
 )
 _WAYS_OUT = "give their times with --samples, or take them in the order given with --keep-order"
 
@@ -72,7 +72,10 @@ def from_names(source: str, names: Sequence[str], positions: Sequence[int]) -> T
     chosen = [names[i] for i in positions]
     times = timed(chosen)
     if not times:
-        raise InputError(f"{source}: samples {listed(chosen, 4)} do not name times; {_WAYS_OUT}")
+        raise InputError(
+            f"{source}: samples {listed(chosen, 4)} do not name times; {_WAYS_OUT} "
+            "(if they are genes, say so with --genes-in)"
+        )
     check_one_series(source, chosen, times)
     if untimed := [name for i, name in enumerate(chosen) if i not in times]:
         raise InputError(

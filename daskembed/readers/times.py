@@ -26,6 +26,7 @@ _REPLICATE = re.compile(
     re.IGNORECASE,
 )
 _TRAILING_INDEX = re.compile(r"(?<=#)([ _.(-]*(0?\d|1[0-2]|[a-f])\)?|\.\.\.\d+|_s\d+)$")
+_MEASURE = re.compile(r"([ _.]+\(?(tpm|[fr]pkm|cpm|counts?|sorted|bam|cel|txt|gz)\)?)+$")
 _SCIENTIFIC = re.compile(r"-?\d(\.\d+)?e[-+]?\d\d?")
 _GENE_ENDING = re.compile(r"(?<!\bt)(?<!_t)(?<=[a-z])\d+[smdwy](?![a-z])")  # YAL053W, CD3D
 _NUMBER = re.compile(_AMOUNT)
@@ -52,6 +53,8 @@ def without_replicate(name: str) -> str:
 def parse_times(names: Sequence[str]) -> list[Time | None]:
     """The time that each name gives. Bare numbers are judged by the names beside them."""
     texts = [_plain(name) for name in _without_copy_marks(names)]
+    if len({match[0] for text in texts if (match := _MEASURE.search(text))}) == 1:
+        texts = [_MEASURE.sub("", text) for text in texts]
     present = set(texts)
     # After 'T1c', 'T1d' is a fourth replicate and not a day.
     texts = [re.sub(r"d$", "c", text) if text[:-1] + "c" in present else text for text in texts]

@@ -50,6 +50,7 @@ def with_columns(names):
         "# made by a, b, c, d, e\n#" + CLEAN,
         "sep=,\n" + CLEAN,
         BODY,
+        CLEAN.replace("\nNA", "\ngene,0h,1h,2h\nNA"),
         f"gene\ta\tb\tc\nTIME\t0\t1\t2\nEWEIGHT\t1\t1\t1\n{BODY}",
         f"#1.2\n3\t3\n{TABS}",
         f"#1.3\n3\t3\t0\t1\nid\ta\tb\tc\ntime\t0\t1\t2\n{BODY}",
@@ -78,7 +79,7 @@ def test_containers(tmp_path):
     FRAME.to_parquet(tmp_path / "x.parquet")
     obs = pd.DataFrame({"time": [0, 1, 2]}, ["x", "y", "z"])
     data = anndata.AnnData(sparse.csr_matrix(VALUES.T), obs, pd.DataFrame(index=IDS))
-    anndata.settings.allow_write_nullable_strings = True
+    data.obs.index, data.var.index = data.obs.index.astype(object), data.var.index.astype(object)
     data.write_h5ad(tmp_path / "x.h5ad")
     for source in (FRAME, FRAME.T, data, *tmp_path.iterdir()):
         assert_clean(read_expression(source))
@@ -100,6 +101,7 @@ def test_containers(tmp_path):
         ("day 14 rep 1,Day 2 rep 1,Day 2 rep 2", [2, 14], [[1, 2], [0]]),
         ("rep1_6hpi,rep2_6hpi,rep1_12hpi", [6, 12], [[0, 1], [2]]),
         ("-10min,0min,1h30", [-10, 0, 90], [[0], [1], [2]]),
+        ("0h_1_tpm,0h_2_tpm,4h_1_tpm", [0, 4], [[0, 1], [2]]),
         ("E12.5,E9.5", [9.5, 12.5], [[1], [0]]),
         ("ZT04,ZT00,ZT12", [0, 4, 12], [[1], [0], [2]]),
         ("D0_1,D0_2,D3_1", [0, 3], [[0, 1], [2]]),
@@ -125,6 +127,7 @@ def test_times_in_names(names, times, groups):
         "rep1,rep2,rep3",
         "1uM,5uM,10uM",
         "control,1h,2h",
+        "0h_tpm,0h_count,1h_tpm,1h_count",
     ],
 )
 def test_doubt_stops_and_names_the_option(names):
@@ -204,6 +207,32 @@ def test_doubtful_numbers(write):
     assert read_expression(path, decimal=",").values[0, 0] == 1.5
     with pytest.raises(InputError, match="'low' in column '1h', row 2"):
         read_expression(write("gene,0h,1h,2h\na,1,2,3\nb,3,low,4\nc,1,2,3\n"))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "5982,0.5,0.25,1\n7849,5.1,5,5\n",
+        "AffyID,10,0,20\n5982,0.25,0.5,1\n7849,5,5.1,5\n",
+        "locus,time,a0,a7,a14\n5982,3,0.5,0.25,1\n7849,4,5.1,5,5\n",
+        "sample,5982,7849\n0h,0.5,5.1\n1h,0.25,5\n2h,1,5\n",
+    ],
+)
+def test_numeric_ids_are_not_data(write, text):
+    records = read_expression(write(text))
+    assert records.table["id"].tolist() == ["5982", "7849"]
+    assert records.values[0, np.ravel(records.groups)].tolist() == [0.5, 0.25, 1]
+
+
+def test_genes_that_look_like_times(write):
+    records = read_expression(write("time,YAL053W,YAR003W,CD3D\n0,1,2,3\n5,4,5,6\n"))
+    assert records.table["id"].tolist() == ["YAL053W", "YAR003W", "CD3D"]
+
+
+def test_times_for_a_bare_array():
+    assert read_expression(VALUES, samples=[2, 1, 1]).groups == [[1, 2], [0]]
+    with pytest.raises(InputError, match="2 rows for 3 samples"):
+        read_expression(VALUES, samples=[2, 1])
 
 
 def test_arrays_are_taken_as_given():

@@ -22,7 +22,8 @@ SEEDS = [
     "time\ta\tb\n0\t1\t2\n5\t3\t4\n",
     ",0h,,1h,\nid,a,b,a,b\nTIME,0,0,1,1\nx,1,2,3,4\n",
     "#1.3\n1\t2\t1\t1\nid\tname\ta\tb\ntime\tna\t0\t1\ng\tx\t1\t2\n",
-    '!Series_title\t"x"\n!Sample_title\t"T1"\t"T2"\n!Sample_characteristics_ch1\t"age: 1"\t"age: 2"\n'
+    '!Series_title\t"x"\n!Sample_title\t"T1"\t"T2"\n'
+    '!Sample_characteristics_ch1\t"age: 1"\t"age: 2"\n'
     "!series_matrix_table_begin\nID_REF\tGSM1\tGSM2\na\t1\t2\n!series_matrix_table_end\n",
 ]
 PIECES = st.sampled_from([*'\n\r\t,;"># -.:0159eAhT\0é²', "", "\n\n", "NA", "time", "id"])

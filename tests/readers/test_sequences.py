@@ -90,6 +90,9 @@ def test_sbol(write):
         ("Parts\n\nsequence\nacgt\nggcc\n", ["ACGT", "GGCC"]),
         ("Epitopes\nSIINFEKL\nGILGFVFTL\n", ["SIINFEKL", "GILGFVFTL"]),
         ("acgtacgt acgt\nggccggcc ggcc\n", ["ACGTACGTACGT", "GGCCGGCCGGCC"]),
+        ("id,sequence\na,ACGT\nid,sequence\nb,GGCC\n", ["ACGT", "GGCC"]),
+        ("id,protein\na,MKV\nb,MKL\n", ["MKV", "MKL"]),
+        ("# STOCKHOLM 1.0\na ACGT\nb AC-T\n\na GG\nb GG\n//\n", ["ACGTGG", "ACTGG"]),
         ("p1 acgt\np2 ggcc\n", ["ACGT", "GGCC"]),
         ("p1,acgt,peptide\np2,ggcc,peptide\np3,aacc,other\n", ["ACGT", "GGCC", "AACC"]),
         ("p1,acgt,other\np2,ggcc,peptide\np3,aacc,other\n", ["ACGT", "GGCC", "AACC"]),
@@ -130,6 +133,12 @@ def test_a_full_cell_is_reported(tmp_path):
     pd.Series(["a" * 32_759, "acgt"]).to_excel(tmp_path / "x.xlsx", header=False, index=False)
     warnings = read_sequences(tmp_path / "x.xlsx").table["warning"].tolist()
     assert warnings == ["probably cut short by a spreadsheet", ""]
+
+
+def test_na_among_bases_is_kept_and_reported(write):
+    records = read_sequences(write("id,seq\na,ACGT\nb,NA\n"))
+    assert records.sequences == ["ACGT", "NA"]
+    assert "not as a missing value" in records.table["warning"][1]
 
 
 def test_sheets(tmp_path):
@@ -229,6 +238,7 @@ def test_a_mistyped_path_is_not_a_sequence(source):
         (bytes(range(256)) * 4, "binary"),
         (b"PK\x03\x04 and no more", "damaged"),
         (b"<!DOCTYPE html><html>404", "web page"),
+        (b"ACGT\n>a\nGG\n", "no '>' line"),
         (b"id,sequence\n", "no records"),
         (b"id,sequence\na,b,ACGT\nc,ACGT\n", "more cells"),
         (b'id,sequence\n"a,ACGT\nc,ACGT\n', "line 2 has a quote"),
