@@ -17,13 +17,22 @@ _MODULES = {
     "methods.map_estimators": ["Isomap", "LaplacianEigenmaps"],
     "methods.quality": ["clustering_accuracy"],
     "store": ["Store", "open"],
+    "methods.pca": ["PCAF"],
+    "methods.silhouette": ["silhouette_score"],
+    "output.export": ["export"],
+    "output.report": ["report"],
+    "workflows.commands": ["add", "audit", "cluster", "embed"],
+    "workflows.comparison": ["compare"],
+    "workflows.computing": ["computing"],
+    "workflows.expression": ["map_expression"],
+    "workflows.searching": ["search"],
     "workflows.sequences": ["map_sequences"],
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names}
 
 
 def __getattr__(name: str) -> Any:
-    if name in ("datasets", "progress"):
+    if name in ("datasets", "output", "progress"):
         return import_module(f"daskembed.{name}")
     if name not in _HOMES:
         raise AttributeError(f"module 'daskembed' has no attribute {name!r}")

@@ -4,7 +4,7 @@ Among equally near sequences, the shorter and then the alphabetically first wins
 does not depend on input order, tiles or workers.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -15,9 +15,9 @@ from daskembed.errors import InputError
 from daskembed.graphs.collection import Collection, as_strings
 from daskembed.graphs.execution import in_threads, run, spans, total_threads
 from daskembed.graphs.measures import MEASURES, Measure
-from daskembed.graphs.metrics import DEFAULT_METRIC, Metric, pack
+from daskembed.graphs.metrics import DEFAULT_METRIC, GROUP, Metric, pack
 from daskembed.graphs.points import as_profiles
-from daskembed.kernels.heaps import empty_heaps, offer_block, split_keys
+from daskembed.kernels.heaps import empty_heaps, make_keys, offer_block, split_keys
 
 _REFERENCES_AT_ONCE = 4096
 
@@ -137,26 +137,15 @@ def _query_spans(n: int) -> list[slice]:
     return spans(n, int(np.clip(n // (8 * total_threads()), 256, 8192)))
 
 
-def _reference_blocks(
-    queries: Any, span: slice, references: Any, distance: Metric | Measure
-) -> Iterator[tuple[int, Any, bool]]:
-    """Blocks with their start, and whether the kernel serves them.
+def _likeliest_first(n_references: int, place: float) -> list[slice]:
+    """Blocks of references, starting at the queries' own place, as a share of the way through.
 
-    Both sides are sorted by length, so blocks at the queries' own place come first: they hold
-    the likeliest neighbours, and a tight bound early prunes the rest.
+    Both sides are sorted by length, so the likeliest neighbours come first, and a tight bound
+    prunes the rest.
     """
-    middle = (span.start + span.stop) / 2 * len(references) / len(queries)
-    step = int(np.clip(len(references) // 8192 * 512, 512, _REFERENCES_AT_ONCE))
-    sample = queries[span][::16] * 16 if isinstance(distance, Metric) else []
-    for block in sorted(
-        spans(len(references), step), key=lambda s: abs(s.start + step / 2 - middle)
-    ):
-        items = references[block]
-        yield (
-            block.start,
-            items,
-            isinstance(distance, Metric) and distance.kernel_serves(sample, items),
-        )
+    step = int(np.clip(n_references // 8192 * GROUP, GROUP, _REFERENCES_AT_ONCE))
+    middle = place * n_references - step / 2
+    return sorted(spans(n_references, step), key=lambda block: abs(block.start - middle))
 
 
 def _nearest(
@@ -203,18 +192,19 @@ def _search(
     rows, pairs = queries[span], [np.empty((0, 2), np.int64)]
     packable = isinstance(distance, Metric) and all(map(str.isascii, rows))
     packed = [pack(strand) for strand in distance.strands(rows)] if packable else []
-    for start, items, by_kernel in _reference_blocks(queries, span, references, distance):
-        if by_kernel and packable:
+    for block in _likeliest_first(len(references), (span.start + span.stop) / 2 / len(queries)):
+        start, items = block.start, references[block]
+        if packable and distance.kernel_serves(rows, items):
             targets = *pack(items), start, distance.normalized, radius
             pairs += [select_near(*q, *targets, h) for q, h in zip(packed, heaps, strict=True)]
             continue
         for part in spans(len(rows), 512):
-            block = np.ascontiguousarray(distance.block(rows[part], items))
+            found = np.ascontiguousarray(distance.block(rows[part], items))
             if heaps[0].size:
-                offer_block(heaps[0][part], block, start)
+                offer_block(heaps[0][part], found, start)
             else:
-                i, j = np.nonzero(block <= radius)
-                keys = block[i, j].view(np.int32).astype(np.int64) << 32 | (start + j)
+                i, j = np.nonzero(found <= radius)
+                keys = make_keys(found[i, j], start + j)
                 pairs.append(np.column_stack([part.start + i, keys]))
     return pairs
 

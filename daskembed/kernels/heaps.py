@@ -15,6 +15,13 @@ def empty_heaps(n_queries: int, k: int) -> np.ndarray:
     return np.full((n_queries, k), EMPTY, np.int64)
 
 
+def make_keys(distances: np.ndarray, indices: np.ndarray) -> np.ndarray:
+    keys = np.abs(distances).view(np.int32).astype(np.int64)  # -0.0 would sort first
+    keys <<= 32
+    keys |= indices
+    return keys
+
+
 def split_keys(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Indices and distances. An unfilled place has index -1 and an infinite distance."""
     return keys.astype(np.int32), (keys >> 32).astype(np.int32).view(np.float32)
@@ -22,7 +29,7 @@ def split_keys(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 @inlined
 def make_key(distance: float, index: int) -> np.int64:
-    return np.int64(np.float32(distance).view(np.int32)) << 32 | index
+    return np.int64(np.float32(abs(distance)).view(np.int32)) << 32 | index
 
 
 @inlined
@@ -53,5 +60,5 @@ def offer_block(heaps: np.ndarray, distances: np.ndarray, first_index: int) -> N
         row, worst = distances[query], distance_of(heaps[query, 0])
         for column in range(len(row)):
             if row[column] <= worst:
-                offer(heaps, query, make_key(abs(row[column]), first_index + column))
+                offer(heaps, query, make_key(row[column], first_index + column))
                 worst = distance_of(heaps[query, 0])

@@ -42,6 +42,16 @@ class StoredDistances:
             raise damage(self.array, self.array.metadata.encode_chunk_key(self._position(tile)))
         return values
 
+    def write(self, tile: Tile, values: np.ndarray) -> None:
+        self.array[tile] = values
+
+    def forget_rows_past_the_end(self) -> None:
+        """Blank what an unfinished `add` wrote, or it would pass for another's distances."""
+        n, height = self.shape[0], self.array.chunks[0]
+        if self.array.shape[0] > n:
+            self.array[n : min(self.array.shape[0], -(-n // height) * height)] = np.nan
+            self.array.resize(self.shape)
+
     def square(self, n: int) -> np.ndarray:
         """The symmetric matrix of the first n items."""
         out = np.empty((n, n), np.float32)

@@ -36,11 +36,14 @@ class StoreWriter(Store):
         cls,
         path: str | os.PathLike,
         kind: str,
-        fingerprint: str,
+        fingerprint: dict[str, str],
         settings: dict[str, Any],
         overwrite: bool = False,
     ) -> Iterator["StoreWriter"]:
-        """Create a store, or resume the one that has this input and these settings."""
+        """Create a store, or resume the one that has this input and these settings.
+
+        `fingerprint` has a digest for each part of the input, so that a refusal can name it.
+        """
         path = location.resolved(path)
         if location.read_manifest(path) is None and not location.is_vacant(path):
             raise StoreError(f"{path} exists and is not a daskembed store; choose another name")
@@ -50,8 +53,9 @@ class StoreWriter(Store):
             if fresh:
                 _begin(path, job)
             store = cls(path)
-            if store.manifest["fingerprint"] != fingerprint:
-                raise store.refusal("other input records")
+            for part, digest in fingerprint.items():
+                if store.manifest["fingerprint"].get(part) != digest:
+                    raise store.refusal(f"other {part}")
             if changes := differences(store.settings, settings):
                 raise store.refusal(changes)
             if not store.inputs:
@@ -97,7 +101,7 @@ class StoreWriter(Store):
         `arrays` hold `content` and, for sequences, `index`. `facts` need `records`, `items`,
         `has_ids`, `fingerprint`, `files` and `notes`.
         """
-        paths = self._write_parts(f"records/{number}", {"table": table, **arrays}, per_item=())
+        paths = self.write_parts(f"records/{number}", {"table": table, **arrays}, per_item=())
         return {**facts, "has_table": table is not None, "arrays": paths}
 
     def write(
@@ -115,7 +119,7 @@ class StoreWriter(Store):
         `table()` to arrays, or to "table/column"; a 2-D array gives `name_1`, `name_2`...
         """
         self.withdraw(result)
-        paths = self._write_parts(result, parts or {}, per_item)
+        paths = self.write_parts(result, parts or {}, per_item)
         self.publish(result, parameters, paths, summary, columns)
 
     def create(
@@ -132,6 +136,21 @@ class StoreWriter(Store):
         array = open_array(self.root, path)
         array.resize((n_items, *array.shape[1:]))
         return array
+
+    def append(self, path: str, n_old: int, values: np.ndarray) -> None:
+        """Write the rows of new items after the first `n_old`."""
+        self.extend(path, n_old + len(values))
+        self.overwrite(path, n_old, values)
+
+    def overwrite(self, path: str, first: int, values: np.ndarray) -> None:
+        """Write rows in place. Those that share a chunk with them must be readable, to be kept."""
+        array = open_array(self.root, path)
+        stop = first + len(values)
+        if first % array.chunks[0]:
+            StoredArray(array)[first - 1 : first]
+        if stop < array.shape[0] and stop % array.chunks[0]:
+            StoredArray(array)[stop : stop + 1]
+        array[first:stop] = values
 
     def publish(
         self,
@@ -176,7 +195,7 @@ class StoreWriter(Store):
         """Replace the manifest in one step."""
         self.root.attrs["daskembed"] = self.manifest
 
-    def _write_parts(
+    def write_parts(
         self, group: str, parts: Mapping[str, Any], per_item: tuple[str, ...]
     ) -> list[str]:
         paths = []

@@ -1,0 +1,77 @@
+"""The leading eigenvectors of a large, dense, symmetric matrix."""
+
+import logging
+from collections.abc import Callable
+
+import numpy as np
+
+from daskembed.graphs.execution import in_threads, serial_blas, spans
+from daskembed.kernels.products import padded
+from daskembed.kernels.spectra import multiply_rows
+
+log = logging.getLogger(__name__)
+
+_TOLERANCE = 1e-8  # of a residual, relative to the largest eigenvalue
+_LARGEST_BASIS, _MOST_PASSES = 240, 300
+
+
+def row_spans(n: int) -> list[slice]:
+    """Rows of an n x n matrix, in tasks of about two million entries."""
+    return spans(n, max(32, 2_000_000 // n))
+
+
+def product(matrix: np.ndarray, vectors: np.ndarray, squared: bool = False) -> np.ndarray:
+    """Each of `vectors` times the symmetric matrix, or the matrix of its squared entries."""
+    count, n = vectors.shape
+    fours = np.zeros((padded(count, 4), n))
+    fours[:count], out = vectors, np.empty_like(fours)
+    in_threads(lambda s: multiply_rows(matrix, squared, fours, out, s.start, s.stop), row_spans(n))
+    return out[:count]
+
+
+def largest_eigenpairs(
+    apply: Callable[[np.ndarray], np.ndarray], n: int, count: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """The algebraically largest eigenvalues, and their vectors as columns, by block Lanczos.
+
+    `apply` multiplies rows of vectors by the matrix. A block costs one pass over memory, like a
+    single vector, and it also finds repeated eigenvalues, as a ring of sequences has.
+    """
+    width = padded(count + 4, 4)
+    with serial_blas():
+        if n <= _LARGEST_BASIS + 2 * width:
+            values, vectors = np.linalg.eigh(apply(np.eye(n)))
+            return values[::-1][:count], vectors[:, ::-1][:, :count]
+        basis, images = np.empty((0, n)), np.empty((0, n))
+        block = np.random.default_rng(0).standard_normal((width, n))
+        for _ in range(_MOST_PASSES):
+            for _ in range(2):  # once is not enough when the block nearly lies in the basis
+                block = np.linalg.qr((block - (block @ basis.T) @ basis).T)[0].T
+            basis, images = np.vstack([basis, block]), np.vstack([images, apply(block)])
+            values, mixes = np.linalg.eigh(basis @ images.T)
+            values, mixes = values[::-1], mixes[:, ::-1].T
+            vectors = mixes[:width] @ basis
+            block = mixes[:width] @ images - values[:width, None] * vectors
+            residual = np.linalg.norm(block[:count], axis=1).max() / (abs(values).max() or 1)
+            if residual <= _TOLERANCE:
+                break
+            if len(basis) >= max(_LARGEST_BASIS, 4 * width):
+                basis, images = mixes[: 2 * width] @ basis, mixes[: 2 * width] @ images
+    if residual > 1e-4:
+        log.warning("The map's axes are uncertain: the eigensolver's residual is %.0e.", residual)
+    return values[:count], vectors[:count].T
+
+
+def oriented(points: np.ndarray, weights: np.ndarray, ranks: np.ndarray, dims: int) -> np.ndarray:
+    """Give each axis the sign that its content decides, and fill missing axes with zeros.
+
+    An axis points towards its longer tail, or if it is symmetric, to the first item off centre.
+    """
+    points = np.pad(points, ((0, 0), (0, dims - points.shape[1])))
+    for axis in points.T:
+        skew = weights @ axis**3
+        if abs(skew) <= 1e-4 * (weights @ abs(axis) ** 3):
+            ordered = axis[np.argsort(ranks)]
+            skew = ordered[np.argmax(abs(ordered) > abs(axis).max() / 100)]
+        axis *= -1 if skew < 0 else 1
+    return points

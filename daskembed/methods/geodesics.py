@@ -1,0 +1,91 @@
+"""Shortest paths through the graph that joins each record to its K nearest."""
+
+from functools import partial
+
+import numpy as np
+
+from daskembed import progress
+from daskembed.graphs.execution import in_threads, spans
+from daskembed.kernels import paths
+from daskembed.kernels.heaps import make_keys
+from daskembed.kernels.products import WIDTH, aligned, padded
+from daskembed.methods.eigen import row_spans
+
+_PIVOTS = 256
+# Seconds on one core: for an update of Floyd-Warshall, and for a node and an edge of Dijkstra.
+UPDATE_SECONDS, _NODE_SECONDS, _EDGE_SECONDS = 1.6e-11, 8e-8, 2e-9
+
+
+def cutoffs(keys: np.ndarray, weights_by_rank: np.ndarray, total: float) -> np.ndarray:
+    """In each row, the key at which the nearest records, copies included, add up to `total`."""
+    count = min(keys.shape[1], int(np.ceil(total / weights_by_rank.min())))
+    nearest = np.partition(keys, count - 1)[:, :count]
+    if weights_by_rank.min() == weights_by_rank.max():
+        return nearest[:, -1].copy()
+    nearest.sort()
+    short = (weights_by_rank.take(nearest & 0xFFFFFFFF).cumsum(axis=1) < total).sum(axis=1)
+    return nearest[np.arange(len(keys)), short.clip(max=count - 1)]
+
+
+def geodesics(
+    distances: np.ndarray, weights: np.ndarray, ranks: np.ndarray, n_neighbors: float
+) -> tuple[np.ndarray, int]:
+    """All shortest paths, padded to whole tiles, and how many components had to be joined."""
+    n, by_rank = len(distances), np.argsort(ranks)
+
+    def row_cutoffs(rows: slice) -> np.ndarray:
+        return cutoffs(make_keys(distances[rows], ranks), weights[by_rank], n_neighbors + 1)
+
+    limits = np.concatenate(in_threads(row_cutoffs, spans(n, max(8, 250_000 // n))))
+    graph = aligned((padded(n), padded(n)))
+    graph[n:], graph[:, n:] = np.inf, np.inf
+    link = partial(paths.link_neighbors, distances, ranks, limits, graph)
+    edges = sum(in_threads(lambda rows: link(rows.start, rows.stop), row_spans(n)))
+
+    labels = paths.label_components(graph, n)
+    components = int(labels.max()) + 1
+    if components > 1:
+        # Number the components by content too, as ties between bridges follow their order.
+        firsts = np.unique(labels[by_rank], return_index=True)[1]
+        labels = np.argsort(np.argsort(firsts))[labels]
+        paths.bridge_components(distances, by_rank, labels, components, graph)
+    edges += components**2
+    if n * (n * _NODE_SECONDS + edges * _EDGE_SECONDS) < n**3 / 2 * UPDATE_SECONDS:
+        _dijkstra(graph, n)
+    else:
+        _floyd_warshall(graph)
+    _mirror(graph)
+    return graph, components
+
+
+def _dijkstra(graph: np.ndarray, n: int) -> None:
+    ends = [np.flatnonzero(row < np.inf).astype(np.int32) for row in graph[:n]]
+    lengths = np.concatenate([row[linked] for row, linked in zip(graph, ends, strict=False)])
+    starts = np.cumsum([0, *map(len, ends)])
+    search = partial(paths.dijkstra, starts, np.concatenate(ends), lengths, graph)
+    in_threads(lambda rows: search(rows.start, rows.stop), spans(n, 128), "Shortest paths")
+
+
+def _floyd_warshall(graph: np.ndarray) -> None:
+    """Blocked, and on the lower triangle only, so that each round is one min-plus product."""
+    n_strips = len(graph) // WIDTH
+    longest_first = spans(n_strips, 4)[::-1]
+    for pivots in spans(len(graph), _PIVOTS):
+        progress.report("Shortest paths", pivots.start / len(graph))
+        block = graph[pivots, pivots]
+        closed = np.tril(block) + np.tril(block, -1).T
+        paths.close_paths(closed)
+        panel = aligned((n_strips, len(closed), WIDTH))
+        fill = partial(paths.fill_panel, graph, pivots.start, closed, panel)
+        relax = partial(paths.relax_through, graph, panel)
+        for step, parts in (fill, spans(n_strips, 48)), (relax, longest_first):
+            in_threads(lambda s, step=step: step(s.start, s.stop), parts)  # type: ignore[misc]
+
+
+def _mirror(graph: np.ndarray) -> None:
+    def copy(rows: slice) -> None:
+        for columns in spans(rows.start, 256):
+            graph[columns, rows] = graph[rows, columns].T
+        graph[rows, rows] = np.tril(graph[rows, rows]) + np.tril(graph[rows, rows], -1).T
+
+    in_threads(copy, spans(len(graph), 256)[::-1])

@@ -1,0 +1,102 @@
+"""Isomap of distinct items that stand for several records each."""
+
+import logging
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from daskembed.errors import InputError
+from daskembed.kernels.heaps import make_keys
+from daskembed.kernels.paths import min_plus_product
+from daskembed.kernels.products import HEIGHT, padded, strips
+from daskembed.methods.eigen import largest_eigenpairs, oriented, product
+from daskembed.methods.geodesics import cutoffs, geodesics
+
+log = logging.getLogger(__name__)
+
+_FEWEST_LANDMARK_NEIGHBORS = 8
+
+
+@dataclass
+class IsomapModel:
+    """A fitted map. `weights` count each item's records, and `ranks` break ties."""
+
+    embedding: np.ndarray
+    eigenvalues: np.ndarray
+    weights: np.ndarray
+    ranks: np.ndarray
+    n_neighbors: float
+    paths: np.ndarray  # the geodesic distances, padded
+    mean_squares: np.ndarray
+    components: int
+
+    def place(self, distances: np.ndarray) -> np.ndarray:
+        """Coordinates for new records, from their distances to the fitted items."""
+        (count, n), by_rank = distances.shape, np.argsort(self.ranks)
+        keys = make_keys(distances, self.ranks)
+        near = keys <= cutoffs(keys, self.weights[by_rank], self.n_neighbors)[:, None]
+        first_steps = np.full((padded(count, HEIGHT), n), np.inf, np.float32)
+        np.copyto(first_steps[:count], distances, where=near)
+        paths = np.full((len(first_steps), padded(n)), np.inf, np.float32)
+        min_plus_product(first_steps, self._strips, paths)
+        scale = np.divide(
+            0.5, self.eigenvalues, np.zeros_like(self.eigenvalues), where=self.eigenvalues > 0
+        )
+        projection = self.embedding * self.weights[:, None] * scale
+        return (
+            self.mean_squares @ projection - np.square(paths[:count, :n], dtype=float) @ projection
+        )
+
+    @cached_property
+    def _strips(self) -> np.ndarray:
+        return strips(self.paths[: len(self.weights)], np.inf)
+
+
+def check_neighbors(n_neighbors: float) -> None:
+    whole = isinstance(n_neighbors, int | np.integer)
+    if not (n_neighbors >= 1 if whole else 0 < n_neighbors <= 1):
+        raise InputError(f"n_neighbors is a count, or a share from 0 to 1, not {n_neighbors}")
+
+
+def fit_isomap(
+    distances: np.ndarray,
+    weights: np.ndarray,
+    dims: int,
+    n_neighbors: float,
+    ranks: np.ndarray | None = None,
+    sampled: bool = False,
+) -> IsomapModel:
+    """Classical MDS of shortest paths, as if each item were repeated by its weight.
+
+    An int `n_neighbors` counts records and a float is a share of them. If the items are a
+    `sampled` few, each keeps enough neighbours for their graph to have a shape.
+    """
+    check_neighbors(n_neighbors)
+    n, total = len(distances), weights.sum()
+    ranks = np.arange(n) if ranks is None else ranks
+    if not isinstance(n_neighbors, int | np.integer):
+        n_neighbors = max(1, round(n_neighbors * total))
+    if sampled:
+        n_neighbors = max(n_neighbors, _FEWEST_LANDMARK_NEIGHBORS * total / n)
+    paths, components = geodesics(distances, weights, ranks, n_neighbors)
+    if components > 1:
+        log.info("Isomap joined %d separate components through their closest pairs.", components)
+
+    roots = np.sqrt(weights)
+
+    def centred(vectors: np.ndarray) -> np.ndarray:
+        return vectors - np.outer(vectors @ roots, roots / total)
+
+    def apply(vectors: np.ndarray) -> np.ndarray:
+        return -0.5 * centred(product(paths, centred(vectors) * roots, squared=True) * roots)
+
+    values, vectors = largest_eigenpairs(apply, n, dims)
+    # Paths need not fit any Euclidean space: an axis with no positive eigenvalue stays flat.
+    values = np.where(values > 1e-7 * values.max(), values, 0).clip(0)
+    embedding = oriented(vectors / roots[:, None] * np.sqrt(values), weights, ranks, dims)
+    mean_squares = product(paths, weights[None] / total, squared=True)[0]
+    values = np.pad(values, (0, dims - len(values)))
+    return IsomapModel(
+        embedding, values, weights, ranks, n_neighbors, paths, mean_squares, components
+    )

@@ -1,0 +1,77 @@
+"""Filling a store's distances, a chunk to a task. Only what is missing is computed."""
+
+import logging
+from functools import partial
+
+import numpy as np
+
+from daskembed.errors import DamagedStoreError
+from daskembed.graphs.execution import run
+from daskembed.graphs.metrics import Metric
+from daskembed.graphs.tiles import Tile, Workload, size
+from daskembed.store import StoreWriter
+from daskembed.store.arrays import StoredSequences, open_array
+from daskembed.store.distances import StoredDistances
+
+log = logging.getLogger(__name__)
+
+PATH = "distances/values"
+_TASK_SECONDS = 0.2  # lighter chunks share a task, to spare the scheduler
+
+
+def fill_distances(
+    store: StoreWriter, sequences: StoredSequences, lengths: np.ndarray, width: int, metric: Metric
+) -> None:
+    """Complete the distances from every sequence to the first `width`."""
+    shape = len(lengths), width
+    metric = metric.for_job(lengths, lengths[:width])
+    workload = Workload(lengths, lengths[:width], metric, lower=True)
+    try:
+        array, resumed = open_array(store.root, PATH), True
+        if array.shape != shape:
+            array.resize(shape)
+    except DamagedStoreError:
+        array, resumed = store.create(PATH, shape, np.float32, workload.chunk_shape()), False
+    stored = StoredDistances(array, shape)
+    tiles = stored.tiles()
+    jobs = [(tile, 0) for tile in tiles]
+    if resumed:
+        complete = run(partial(_complete_rows, stored), tiles, "Checking stored distances")
+        jobs = [(t, n) for t, n in zip(tiles, complete, strict=True) if n < size(t.rows)]
+        if jobs:
+            log.info("Computing %d of %d tiles; the others are stored.", len(jobs), len(tiles))
+    seconds = [workload.by_row(tile)[skipped:].sum() for tile, skipped in jobs]
+    tasks, work = _balanced(jobs, seconds)
+    run(partial(_fill_tiles, stored, sequences, metric), tasks, "Distances", work)
+
+
+def _balanced(jobs: list[tuple[Tile, int]], seconds: list[float]) -> tuple[list[list], list[float]]:
+    """Heaviest first, so that no long task starts last."""
+    tasks: list[list] = []
+    work: list[float] = []
+    enough = min(_TASK_SECONDS, sum(seconds) / 64)
+    for position in np.argsort(seconds)[::-1]:
+        if not tasks or work[-1] >= enough:
+            tasks.append([])
+            work.append(0)
+        tasks[-1].append(jobs[position])
+        work[-1] += seconds[position]
+    return tasks, work
+
+
+def _complete_rows(stored: StoredDistances, tile: Tile) -> int:
+    return stored.as_far_as_written(tile)[1]
+
+
+def _fill_tiles(
+    stored: StoredDistances,
+    sequences: StoredSequences,
+    metric: Metric,
+    jobs: list[tuple[Tile, int]],
+) -> None:
+    for tile, skipped in jobs:
+        rest = Tile(slice(tile.rows.start + skipped, tile.rows.stop), tile.columns)
+        values = metric.block(sequences[rest.rows], sequences[rest.columns], rest.diagonal)
+        if skipped:
+            values = np.vstack([stored.as_far_as_written(tile)[0][:skipped], values])
+        stored.write(tile, values)
