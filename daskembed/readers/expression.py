@@ -12,7 +12,7 @@ import pyarrow as pa
 from daskembed.errors import InputError
 from daskembed.readers import files, numbers
 from daskembed.readers.expression_formats import from_anndata, open_container, parse_matrix
-from daskembed.readers.layouts import GENE_NAMES, Hints, Matrix, arrange
+from daskembed.readers.layouts import GENE_NAMES, TOTALS, Hints, Matrix, arrange
 from daskembed.readers.records import (
     LABEL_NAMES,
     OK,
@@ -25,8 +25,6 @@ from daskembed.readers.samples import Choice, choose_samples, is_identifier
 from daskembed.readers.tables import Table, from_frame, key, parse_table
 from daskembed.readers.timeline import in_given_order
 from daskembed.readers.wording import counted, listed, shown
-
-_TOTALS = ("total", "totals", "grandtotal", "sum", "mean", "average")
 
 
 @dataclass
@@ -184,7 +182,7 @@ def _gene_table(
     status = np.full(count, OK, object)
     if isinstance(values, np.ndarray):
         status[np.isnan(values).all(axis=1)] = "no values"
-    if given is not None and count > 1 and key(given[-1].as_py()) in _TOTALS:
+    if given is not None and count > 1 and key(given[-1].as_py()) in TOTALS:
         status[-1] = "a row of totals"
     ids = filled_ids(given, count, "gene")
     return record_table(ids, status, genes.select(rest), labelling, notes)

@@ -20,6 +20,7 @@ GENE_NAMES = (
     *("probesetid", "probeset", "ensemblgeneid", "ensemblid", "transcriptid", "targetid"),
     *("trackingid", "featureid", "feature", "name", "genesymbol", "symbol", "genename", "protein"),
 )
+TOTALS = ("total", "totals", "grandtotal", "sum", "mean", "average")
 _SAMPLE_NAMES = ("sample", "samples", "sampleid", "samplename", "variable")
 _OF_SAMPLES = (*_SAMPLE_NAMES, "replicate", "rep", "biorep", "replicateid", "batch")
 _OF_VALUES = ("flag", "call", "note", "notes", "comment", "comments", "remark", "remarks")
@@ -100,8 +101,9 @@ def _time_or_sample_column(table: Table, time_column: str | None) -> int | None:
     if time_column is not None and table.named([key(time_column)]) is not None:
         return table.find(time_column, "--time-column")
     # A gene may be called T or Age, so only the first columns count in a broad table.
-    names = table.names if len(table.names) < 12 else table.names[:4]
-    found = [index for index, name in enumerate(names) if TIME_NAME.fullmatch(key(name))]
+    keys = [key(name) for name in table.names]
+    found = [index for index, name in enumerate(keys) if TIME_NAME.fullmatch(name)]
+    found = [i for i in found if len(keys) < 12 or i < 4 or keys[i].startswith("time")]
     return found[0] if found else table.named(_SAMPLE_NAMES)
 
 
@@ -141,6 +143,10 @@ def _transposed(table: Table, when: int, decimal: str | None, notes: list[str]) 
         known = key(table.names[index]) in (*_OF_SAMPLES, "")
         return index == when or known or numbers.is_numeric(table, index) is False
 
+    cells = table.strings(when)
+    if rows := [row for row, cell in enumerate(cells) if not cell or key(cell) in TOTALS]:
+        notes.append(f"Left out {counted(len(rows), 'row')} of totals or without a time.")
+        table = table.rows(np.delete(np.arange(len(table)), rows))
     described = [index for index in range(len(table.names)) if describes_samples(index)]
     genes = sorted(set(range(len(table.names))) - set(described))
     named = table.named((*_SAMPLE_NAMES, ""))

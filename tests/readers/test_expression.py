@@ -60,6 +60,7 @@ def with_columns(names):
         FRAME.iloc[:, [2, 0, 1]].to_csv(),
         FRAME.T.rename_axis("time").to_csv(),
         FRAME.T.to_csv(),
+        FRAME.T.rename_axis("time").to_csv() + "Total,2.25,1501.5,15\n",
         FRAME.reset_index().melt("gene", var_name="time").to_csv(index=False),
         FRAME.reset_index().melt("gene", var_name="sample").to_csv(),
         FRAME.reset_index().assign(SPOT=[1, 2, 3], Entrez=[7, 8, 9], pvalue=0.5).to_csv(),
