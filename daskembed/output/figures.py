@@ -1,0 +1,240 @@
+"""Maps and cluster profiles as PNG, SVG or PDF. Layouts are fixed in inches, which is quick."""
+
+import os
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import matplotlib.style
+import numpy as np
+import pandas as pd
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from daskembed.errors import InputError
+from daskembed.output import coloring
+from daskembed.output.colors import GREY, cluster_colors, label_colors
+from daskembed.output.files import destination, replacing
+from daskembed.output.profiles import cluster_profiles
+from daskembed.output.selection import Selection, chosen_map, cluster_column, sample
+from daskembed.store.store import Store
+from daskembed.store.store import open as open_store
+
+MOST_POINTS = 100_000
+_MOST_VECTOR_POINTS = 5_000
+_MOST_IN_LEGEND = 26
+_MOST_PANELS = 48
+_STYLE: dict[Any, Any] = {
+    "text.parse_math": False,  # users' text may hold dollar signs
+    "font.size": 9,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.titlelocation": "left",
+    "axes.titlesize": 10,
+    "axes.titley": 1.0,  # left unset, it is found by measuring every tick
+    "legend.frameon": False,
+    "svg.fonttype": "none",  # text stays editable, as journals ask
+    "pdf.fonttype": 42,
+}
+
+
+def save_figures(store: Store | str | os.PathLike, prefix: str | os.PathLike) -> list[Path]:
+    """Write `<prefix>.<map>.png` for each map and, for clustered genes, `<prefix>.profiles.png`."""
+    store = open_store(store)
+    rows, colors = range(store.n_records), label_colors(store)
+    names = store.maps + ["profiles"] * ("clusters/profiles" in store.results)
+    paths = [destination(store, f"{os.fspath(prefix)}.{name}.png") for name in names]
+    with _styled():
+        for name, path in zip(names, paths, strict=True):
+            with replacing(path) as draft:
+                _save(_figure(store, rows, name, None, colors), draft, dpi=130)
+    return paths
+
+
+def write_figure(
+    store: Store, rows: Selection, path: Path, name: str | None, color: str | None
+) -> None:
+    name = name if name == "profiles" else chosen_map(store, name)
+    with _styled():
+        _save(_figure(store, rows, name, color, label_colors(store)), path, dpi=300)
+
+
+@contextmanager
+def _styled() -> Iterator[None]:
+    with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from")
+        yield
+
+
+def _save(figure: Figure, path: Path, dpi: int) -> None:
+    if path.suffix == ".png":
+        figure.set_dpi(dpi)
+        FigureCanvasAgg(figure).print_png(path, pil_kwargs={"compress_level": 1})
+    else:
+        figure.savefig(path, dpi=dpi)
+
+
+def _figure(
+    store: Store, rows: Selection, name: str, color: str | None, colors: dict[str, str]
+) -> Figure:
+    if name == "profiles":
+        return _profiles_figure(store, rows)
+    drawn = sample(rows, MOST_POINTS)
+    points = store.coordinates(name, drawn)
+    values = _color_values(store, drawn, name, color)
+    mapped = np.isfinite(points).all(axis=1)
+    points, values = points[mapped, :3], values[mapped]
+    if not len(points):
+        raise InputError(f"none of the selected records is on the map {name!r}")
+
+    figure = Figure(figsize=(7.4, 5.4))
+    solid = points.shape[1] == 3
+    box = (0.0, 0.03, 0.68, 0.9) if solid else (0.11, 0.1, 0.6, 0.82)
+    axes = figure.add_axes(box, projection="3d" if solid else None)
+    titles = coloring.axis_titles(name, store.summary(f"maps/{name}"), points.shape[1])
+    axes.set(**dict(zip(["xlabel", "ylabel", "zlabel"], titles, strict=False)))
+    axes.locator_params(nbins=5)
+    noun = "genes" if store.kind == "expression" else "records"
+    count = f"{len(points):,} {noun}" + f", a sample of {len(rows):,}" * (len(drawn) < len(rows))
+    figure.text(0.11, 0.945, f"{coloring.MAP_TITLES.get(name, name)} of {count}", size=11)
+    if coloring.is_quantity(str(values.name), values):
+        _draw_quantity(figure, axes, points, values)
+    else:
+        _draw_classes(figure, axes, points, values, colors)
+    return figure
+
+
+def _color_values(store: Store, rows: np.ndarray, name: str, color: str | None) -> pd.Series:
+    clusters = cluster_column(store, name)
+    if color is None:
+        labels = store.table(["label"], rows)["label"]
+        if clusters is None or (labels != "").any():
+            return labels
+    column = clusters if clusters and color in (None, "cluster") else str(color)
+    if column not in store.columns:
+        raise InputError(f"cannot colour by {color!r}; choose from {', '.join(store.columns)}")
+    return store.table([column], rows)[column]
+
+
+def _marker_size(count: int) -> float:
+    """The diameter in points."""
+    return float(np.clip(28 / count**0.27, 1.2, 6))
+
+
+def _draw_classes(
+    figure: Figure, axes: Any, points: np.ndarray, values: pd.Series, colors: dict[str, str]
+) -> None:
+    codes, names, palette = coloring.classes(str(values.name), values, colors)
+    counts, size = np.bincount(codes), _marker_size(len(points))
+    raster = len(points) > _MOST_VECTOR_POINTS
+    if points.shape[1] == 2 and len(names) <= 200:
+        # Markers of one colour are stamped, many times faster than a scatter draws them.
+        # Grey goes below, and small classes on top.
+        for code in sorted(range(len(names)), key=lambda c: (palette[c] != GREY, -counts[c])):
+            style = {"color": palette[code], "ms": size, "mew": 0, "alpha": 0.85}
+            axes.plot(*points[codes == code].T, "o", **style, rasterized=raster)
+    else:
+        each = matplotlib.colors.to_rgba_array(palette, 0.85)[codes]
+        _scatter(axes, points, c=each)
+    shown = np.sort(np.argsort(-counts, kind="stable")[:_MOST_IN_LEGEND])
+    handles = [Line2D([], [], ls="", marker="o", mew=0, color=palette[code]) for code in shown]
+    texts = [f"{coloring.shortened(names[code], 22)} ({counts[code]:,})" for code in shown]
+    if len(shown) < len(names):
+        handles.append(Line2D([], [], ls=""))
+        texts.append(f"and {len(names) - len(shown):,} smaller")
+    legend = figure.legend(
+        handles,
+        [""] * len(texts),  # set below, as a legend may drop a text with a leading underscore
+        title=coloring.shortened(str(values.name), 26),
+        loc="upper left",
+        bbox_to_anchor=(0.72, 0.94),
+        alignment="left",
+        fontsize=8,
+        handletextpad=0.1,
+        labelspacing=0.45,
+    )
+    for artist, text in zip(legend.get_texts(), texts, strict=True):
+        artist.set_text(text)
+
+
+def _draw_quantity(figure: Figure, axes: Any, points: np.ndarray, values: pd.Series) -> None:
+    numbers = values.to_numpy(float, na_value=np.nan)
+    known = np.flatnonzero(np.isfinite(numbers))
+    known = known[np.argsort(numbers[known], kind="stable")]  # the highest on top
+    _scatter(axes, np.delete(points, known, axis=0), len(points), color=GREY)
+    drawn = _scatter(axes, points[known], len(points), c=numbers[known], cmap="viridis")
+    bar = figure.add_axes((0.77, 0.3, 0.022, 0.5))
+    figure.colorbar(drawn, bar, label=coloring.shortened(str(values.name), 40))
+
+
+def _scatter(axes: Any, points: np.ndarray, among: int = 0, **style: Any) -> Any:
+    count = among or len(points)
+    style |= {"depthshade": False} if points.shape[1] == 3 else {}
+    raster = count > _MOST_VECTOR_POINTS
+    return axes.scatter(*points.T, s=_marker_size(count) ** 2, lw=0, rasterized=raster, **style)
+
+
+def _profiles_figure(store: Store, rows: Selection) -> Figure:
+    """One panel for each cluster that the selected genes are in."""
+    if "clusters/profiles" not in store.results:
+        raise InputError(f"{store.path} holds no clusters of expression profiles to draw")
+    profiles = cluster_profiles(store)
+    clusters = profiles.clusters
+    if len(rows) < store.n_records:
+        present = set(store.table(["cluster"], sample(rows, MOST_POINTS))["cluster"])
+        clusters = [cluster for cluster in clusters if cluster.number in present]
+    if not clusters:
+        raise InputError("none of the selected genes is in a cluster")
+    shown = sorted(sorted(clusters, key=lambda cluster: -cluster.size)[:_MOST_PANELS])
+    across = min(len(shown), max(3, round(len(shown) ** 0.5)))
+    down = -(-len(shown) // across)
+    width, height = max(2.7 * across + 0.5, 4.6), 2.25 * down + 0.7
+    figure = Figure(figsize=(width, height))
+    which = (
+        f"The {len(shown)} largest of {len(clusters)} clusters" if shown != clusters else "Clusters"
+    )
+    figure.text(0.55 / width, 1 - 0.28 / height, f"{which}: mean ± SD, and typical genes", size=11)
+    figure.text(0.08 / width, 0.5, "standardized expression", rotation=90, va="center")
+    reach = max(np.nanmax(np.abs(cluster.mean) + cluster.spread, initial=1) for cluster in shown)
+    for place, cluster in enumerate(shown):
+        left, top = 0.55 + 2.7 * (place % across), 0.95 + 2.25 * (place // across)
+        box = (
+            left / width,
+            1 - (top + 1.45) / height,
+            (width - 0.5) / across / width - 0.35 / width,
+            1.45 / height,
+        )
+        axes = figure.add_axes(box, ylim=(-1.1 * reach, 1.1 * reach))
+        _draw_cluster(axes, cluster, profiles.times, profiles.time_points)
+        axes.set_yticks([-int(reach), 0, int(reach)] if place % across == 0 else [])
+    return figure
+
+
+def _draw_cluster(axes: Any, cluster: Any, times: np.ndarray, time_points: list[str]) -> None:
+    color = cluster_colors([cluster.number])[cluster.number]
+    low, high = cluster.mean - cluster.spread, cluster.mean + cluster.spread
+    axes.fill_between(times, low, high, color=color, alpha=0.22, lw=0)
+    axes.plot(times, cluster.gene_profiles.T, color="#555555", lw=0.5, alpha=0.6)
+    axes.plot(times, cluster.mean, color=color, lw=2)
+    title = f"Cluster {cluster.number}: {cluster.size:,} genes"
+    title += "" if cluster.stability is None else f", stability {cluster.stability:.2f}"
+    genes = [coloring.shortened(gene, 18) for gene in cluster.genes]
+    while len(", ".join(genes)) > 44:
+        genes.pop()
+    axes.text(0, 1.15, title, transform=axes.transAxes, size=8.5)
+    axes.text(0, 1.04, ", ".join(genes), transform=axes.transAxes, size=7, color="#555555")
+    ticks = _spaced(times, 3 if max(map(len, time_points)) > 5 else 5)
+    axes.set_xticks(times[ticks], [coloring.shortened(time_points[tick], 12) for tick in ticks])
+    axes.tick_params(labelsize=7)
+
+
+def _spaced(times: np.ndarray, most: int) -> list[int]:
+    """Time points far enough apart for their names to be read."""
+    ticks, gap = [0], (times[-1] - times[0]) / (most + 0.5)
+    for place, time in enumerate(times):
+        if time - times[ticks[-1]] >= gap:
+            ticks.append(place)
+    return ticks
