@@ -1,11 +1,12 @@
 """Turn a large collection of sequences or expression profiles into a map to inspect and correct."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from daskembed.errors import Cancelled, DamagedStoreError, DaskembedError, InputError, StoreError
 
 __version__ = "0.1.0"
+__all__ = ["Cancelled", "DamagedStoreError", "DaskembedError", "InputError", "StoreError"]
 
 # Names load on first use, so that `import daskembed` and `--help` stay instant.
 _MODULES = {

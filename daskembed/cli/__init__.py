@@ -1,0 +1,56 @@
+"""The `daskembed` command. Nothing heavy is imported until a command runs."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from daskembed import DaskembedError, __version__
+from daskembed.cli import jobs, results, steps
+from daskembed.cli.terminal import plain
+
+app = typer.Typer(
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+for command in (
+    *(jobs.demo, jobs.sequences, jobs.expression),
+    *(steps.embed, steps.cluster, steps.audit, steps.add, steps.compare),
+    *(results.info, results.search, results.export, results.report, results.view),
+):
+    app.command()(command)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"daskembed {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _about(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Turn a collection of sequences or expression profiles into a map to inspect and correct.
+
+    \b
+    Examples:
+      daskembed demo
+      daskembed sequences parts.fasta -o parts.zarr
+      daskembed expression timecourse.tsv -o genes.zarr
+      daskembed view parts.zarr
+    """
+
+
+def main() -> None:
+    """Exit with 0, or 1 for a failure, 2 for a wrong command line and 130 for Ctrl-C."""
+    try:
+        app(prog_name="daskembed")
+    except (DaskembedError, OSError) as error:
+        sys.exit(f"error: {plain(error)}")
+    except MemoryError:
+        sys.exit("error: out of memory; run again with --memory-limit set to what is free")

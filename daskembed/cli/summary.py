@@ -1,0 +1,126 @@
+"""What a command says about a store when it ends."""
+
+import shlex
+from pathlib import Path
+from typing import Any
+
+import typer
+
+import daskembed as de
+from daskembed.cli.terminal import aligned, cell, plain, print_json
+
+_QUALITY = {
+    "trustworthiness": "trustworthiness",
+    "clustering_accuracy": "k-means accuracy",
+    "classification_accuracy": "kNN accuracy",
+}
+
+
+def finish(context: typer.Context, store: Any, given_as: str) -> None:
+    """Draw the pictures and the report beside the store, and print its summary."""
+    from daskembed.output.figures import save_figures
+
+    beside = Path(given_as.rstrip("/\\")) if "://" not in given_as else Path(Path(given_as).name)
+    beside = beside if beside.name not in ("", "..") else beside.resolve()
+    prefix = str(beside).removesuffix(".zarr")
+    files = [str(path) for path in save_figures(store, prefix)]
+    if context.params.get("report", True):
+        files.append(str(de.report(store, f"{prefix}.report.html")))
+    if context.params["json"]:
+        print_json(store.info() | {"files": files})
+    elif not context.params["quiet"]:
+        name, table = shlex.quote(given_as), shlex.quote(f"{prefix}.table.csv")
+        suggestions = [
+            (f"daskembed view {name}", "inspect and relabel in napari"),
+            (f"daskembed export {name} -o {table}", "one row for each record"),
+        ]
+        if store.kind == "expression":
+            suggestions.append((f"daskembed compare {name}", "the measures side by side"))
+        written = ["", f"Wrote {plain(', '.join([given_as, *files]))}", "Next:"]
+        print("\n".join([*describe(store), *written, *(f"  {s}" for s in aligned(suggestions))]))
+
+
+def describe(store: Any) -> list[str]:
+    distinct = f", {store.n_items:,} distinct sequences" if store.kind == "sequences" else ""
+    lines = ["", f"{store.n_records:,} records{distinct}."]
+    if not store.finished:
+        whole = ", ".join(store.results) or "nothing"
+        return [*lines, f"UNFINISHED: run the command that made it again. Whole so far: {whole}."]
+    clusters = _profile_clusters(store) if "clusters/profiles" in store.results else []
+    return [*lines, *clusters, *_maps(store), *_audit(store), *_edits(store)]
+
+
+def _summary(store: Any, result: str) -> dict[str, Any]:
+    return store.summary(result) if result in store.results else {}
+
+
+def _maps(store: Any) -> list[str]:
+    quality, validation = _summary(store, "quality"), _summary(store, "validation")
+    rows = []
+    for name in store.maps:
+        figures = quality.get(name, {})
+        row = {"map": name, "clusters": _summary(store, f"clusters/{name}").get("k")}
+        row["variance"] = (store.summary(f"maps/{name}").get("cumulative_variance") or [None])[-1]
+        row["S2"] = validation.get(name, {}).get("s2")
+        row |= {title: figures.get(key) for key, title in _QUALITY.items()}
+        row["axis 1 is length"] = (figures.get("length_share") or [None])[0]
+        rows.append(row)
+    titles = [
+        title for title in (rows[0] if rows else []) if any(row[title] is not None for row in rows)
+    ]
+    lines = ["", *aligned([titles, *([row[title] for title in titles] for row in rows)])]
+    first = next(iter(quality.values()), {})
+    if first.get("length_accuracy") is not None:
+        lines.append(
+            f"k-means on length alone would reach an accuracy of {first['length_accuracy']:.3f}."
+        )
+    if sampled := sorted({*first.get("sampled", []), *validation.get("sampled", [])}):
+        lines.append(f"From a sample: {', '.join(sampled).replace('_', ' ')}.")
+    if (components := _summary(store, "maps/isomap").get("components", 1)) > 1:
+        lines.append(f"Isomap joined {components} separate components through their closest pairs.")
+    return lines
+
+
+def _profile_clusters(store: Any) -> list[str]:
+    found = store.summary("clusters/profiles")
+    lines = []
+    if evidence := found.get("evidence"):
+        rows = [["k", *(e["k"] for e in evidence)]]
+        rows += [
+            [name, *(f"{e[name]:.2f}" for e in evidence)] for name in ("silhouette", "stability")
+        ]
+        lines += [*aligned(rows), ""]
+    sampled = " (from a sample)" if "s1" in (found.get("sampled") or []) else ""
+    lines += [
+        f"{found['k']} clusters under {store.settings['measure']} (k: {found['k_from']}); "
+        f"silhouette S1 {cell(found['s1'])}{sampled}.",
+        f"Sizes: {', '.join(f'{size:,}' for size in found['sizes'][:20])}"
+        + "..." * (found["k"] > 20),
+        f"Agreement with Pearson's clusters (adjusted Rand index): {cell(found['pearson_agreement'])}.",
+    ]
+    if found.get("label_agreement") is not None:
+        lines.append(f"Agreement with the labels: {cell(found['label_agreement'])}.")
+    return lines
+
+
+def _audit(store: Any) -> list[str]:
+    if "audit" not in store.results:
+        return []
+    found = store.summary("audit")
+    suspects = found["verdicts"].get("suspect", 0)
+    others = ", ".join(f"{n:,} {kind.replace('_', ' ')}" for kind, n in found["findings"].items())
+    lines = ["", f"Audit: {suspects:,} suspect labels. Other findings: {others or 'none'}."]
+    if suspects:
+        evidence = store.evidence()
+        rows = evidence[evidence["verdict"] == "suspect"]["score"].nlargest(5).index
+        top = store.table(["id", "label", "suggested_label", "audit_score"], rows)
+        lines += [
+            f"  {line}" for line in aligned([list(top.columns), *top.itertuples(index=False)])
+        ]
+    return lines
+
+
+def _edits(store: Any) -> list[str]:
+    edited, unmatched = len(store.edits.current()), len(store.edits.unmatched())
+    kept = f" {unmatched:,} more edits match no record now, and are kept." if unmatched else ""
+    return ["", f"{edited:,} records have edited labels.{kept}"] if edited or unmatched else []
