@@ -18,7 +18,7 @@ _MODULES = {
     "methods.map_estimators": ["Isomap", "LaplacianEigenmaps"],
     "methods.quality": ["clustering_accuracy"],
     "store": ["Store", "open"],
-    "methods.pca": ["PCAF"],
+    "methods.pca_estimator": ["PCAF"],
     "methods.silhouette": ["silhouette_score"],
     "output.export": ["export"],
     "output.report": ["report"],

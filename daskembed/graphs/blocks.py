@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import dask
 import numpy as np
 
-from daskembed.graphs.execution import in_threads, run, spans
+from daskembed.graphs.execution import in_threads, run, serial_blas, spans
 
 Result = TypeVar("Result")
 
@@ -25,9 +25,22 @@ def map_rows(
         tasks = (
             dask.delayed(function)(rows, part) for rows, part in zip(blocks, parts, strict=False)
         )
-        return list(dask.compute(*tasks))
+        with serial_blas():
+            return list(dask.compute(*tasks))
     where = in_threads if isinstance(array, np.ndarray) else run
     return where(partial(_read_and_call, function, array), blocks, step)
+
+
+def lazy_rows(
+    function: Callable[[np.ndarray], np.ndarray], array: Any, width: int, dtype: Any
+) -> Any:
+    """The Dask array of `function` on blocks of whole rows of a Dask or Zarr array."""
+    import dask.array as da
+
+    lazy = dask.is_dask_collection(array)
+    array = array.rechunk({1: -1}) if lazy else da.from_array(array, (BLOCK_ROWS, -1))
+    chunks = array.chunks[0], (width,)
+    return array.map_blocks(function, chunks=chunks, meta=np.empty((0, 0), dtype))
 
 
 def _read_and_call(

@@ -41,6 +41,11 @@ class Measure:
                 out *= np.float32(np.sqrt(2))
         return out
 
+    @property
+    def between_genes(self) -> "Measure":
+        """What compares two genes. The count measures compare shares, but only with a cluster's."""
+        return MEASURES["euclidean"] if self.geometry == "counts" else self
+
     def require_pairwise(self) -> None:
         if self.geometry == "counts":
             raise InputError(f"{self.name} compares a gene with a cluster, not with another gene")
@@ -56,7 +61,7 @@ class Measure:
     def costs(self, points: np.ndarray, centres: np.ndarray) -> np.ndarray:
         """What k-means pays for each point in each cluster."""
         if self.geometry == "correlation":
-            return self.block(points, centres)
+            return _squared_distances(points, centres) / 2
         if self.geometry == "euclidean":
             return _squared_distances(points, centres)
         totals = points.sum(axis=1, dtype=np.float64)

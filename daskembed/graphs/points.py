@@ -4,10 +4,9 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from dask import is_dask_collection
 
 from daskembed.errors import InputError
-from daskembed.graphs.blocks import BLOCK_ROWS, map_rows
+from daskembed.graphs.blocks import lazy_rows, map_rows
 
 
 def f_points(X: Any) -> Any:
@@ -67,8 +66,5 @@ def _transform(X: Any, cumulative: bool, widening: int) -> Any:
         out = np.empty((len(X), width), dtype)
         map_rows(lambda rows, block: block_points(block, cumulative, out=out[rows]), X)
         return out
-    import dask.array as da
-
-    X = X.rechunk({1: -1}) if is_dask_collection(X) else da.from_array(X, (BLOCK_ROWS, -1))
     convert = partial(block_points, cumulative=cumulative, widening=widening)
-    return X.map_blocks(convert, chunks=(X.chunks[0], (width,)), meta=np.empty((0, 0), dtype))
+    return lazy_rows(convert, X, width, dtype)

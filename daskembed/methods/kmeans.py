@@ -5,11 +5,12 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from dask import is_dask_collection
 
 from daskembed import progress
 from daskembed.errors import InputError
-from daskembed.graphs.blocks import map_rows
-from daskembed.graphs.execution import in_threads, stated_memory_limit
+from daskembed.graphs.blocks import BLOCK_ROWS, map_rows
+from daskembed.graphs.execution import in_threads, spans, stated_memory_limit
 from daskembed.graphs.measures import Measure
 from daskembed.kernels.lloyd import row_hashes
 from daskembed.methods.lloyd import UNWEIGHTED, assigned, iterate, own_costs, plus_plus
@@ -18,27 +19,47 @@ _SAMPLE = 30_000  # restarts compete on at most this many points, or 100 for eac
 _GATHERED_BYTES = 512 << 20
 
 
+def can_gather(shape: tuple[int, ...]) -> bool:
+    return 4 * shape[0] * shape[1] <= min(_GATHERED_BYTES, (stated_memory_limit() or np.inf) / 4)
+
+
 class Points:
     """The points of some profiles under a measure: gathered if they fit, else remade each pass."""
 
-    def __init__(self, profiles: Any, measure: Measure, weights: np.ndarray | None = None) -> None:
+    def __init__(
+        self,
+        profiles: Any,
+        measure: Measure,
+        weights: np.ndarray | None = None,
+        gather: bool = True,
+    ) -> None:
         self.measure, self.source = measure, profiles
         self.weights = UNWEIGHTED if weights is None else np.array(weights, np.float64)
-        room = min(_GATHERED_BYTES, (stated_memory_limit() or np.inf) / 4)
-        self.gathered = 4 * profiles.shape[0] * profiles.shape[1] <= room
+        self.gathered = gather and can_gather(profiles.shape)
         if self.gathered:
-            profiles, self.source = np.asarray(profiles[:]), np.empty(profiles.shape, np.float32)
-            map_rows(
-                lambda rows, block: np.copyto(self.source[rows], measure.points(block)), profiles
+            profiles = np.asarray(profiles) if is_dask_collection(profiles) else profiles
+            self.source = np.empty(profiles.shape, np.float32)
+            in_threads(
+                lambda rows: np.copyto(self.source[rows], measure.points(profiles[rows])),
+                spans(profiles.shape[0], BLOCK_ROWS),
             )
 
     def map(self, function: Callable[[np.ndarray, np.ndarray], Any]) -> list[Any]:
         """Call `function(points, weights)` on each block."""
+        return self.map_with(function, self.weights)
+
+    def map_with(self, function: Callable[[np.ndarray, Any], Any], values: Any) -> list[Any]:
+        """Call `function` on each block's points, and its share of `values`."""
         measure = None if self.gathered else self.measure
-        return map_rows(partial(_on_points, function, measure, self.weights), self.source)
+        return map_rows(partial(_on_points, function, measure, values), self.source)
 
     def sample(self, size: int, seed: int) -> tuple[np.ndarray, np.ndarray, int]:
-        """Up to `size` defined points and their weights, and how many there are in all.
+        """Up to `size` defined points and their weights, and how many there are in all."""
+        points, rows, count = self.sample_rows(size, seed)
+        return points, self.weights[rows] if len(self.weights) else UNWEIGHTED, count
+
+    def sample_rows(self, size: int, seed: int) -> tuple[np.ndarray, np.ndarray, int]:
+        """As `sample`, with row numbers for weights.
 
         Points are chosen and ordered by a hash of their values, so input order has no say.
         """
@@ -46,29 +67,28 @@ class Points:
         multipliers = np.random.default_rng(seed).integers(0, 2**63, depth) | 1
         share = min(1.0, 1.2 * size / max(n, 1))
         while True:
-            parts = self.map(partial(_hashed_share, multipliers, share, size))
-            hashes, points, weights, counts = (np.concatenate(p) for p in zip(*parts, strict=True))
-            if share == 1 or len(hashes) >= min(size // 2, counts.sum()):
+            parts = self.map_with(partial(_hashed_share, multipliers, share, size), range(n))
+            hashes, points, rows, counts = (np.concatenate(p) for p in zip(*parts, strict=True))
+            if share == 1 or len(hashes) >= min(size, counts.sum()):
                 break
-            share = min(1.0, 8 * share)  # most rows are undefined, or copies
+            share = min(1.0, 4 * share)  # many rows are undefined, or copies
         order = np.argsort(hashes, kind="stable")[:size]
-        return points[order], weights[order] if len(weights) else weights, int(counts.sum())
+        return points[order], rows[order], int(counts.sum())
 
 
 def _on_points(
-    function: Callable, measure: Measure | None, weights: np.ndarray, rows: slice, block: np.ndarray
+    function: Callable, measure: Measure | None, values: Any, rows: slice, block: np.ndarray
 ) -> Any:
-    return function(measure.points(block) if measure else block, weights[rows])
+    return function(measure.points(block) if measure else block, values[rows])
 
 
 def _hashed_share(
-    multipliers: np.ndarray, share: float, most: int, points: np.ndarray, weights: np.ndarray
+    multipliers: np.ndarray, share: float, most: int, points: np.ndarray, rows: range
 ) -> tuple[np.ndarray, ...]:
     hashes, defined = row_hashes(points.view(np.int32), multipliers), ~np.isnan(points[:, 0])
     chosen = np.flatnonzero(defined & (hashes <= share * 2.0**63))
     chosen = chosen[np.argsort(hashes[chosen], kind="stable")[:most]]
-    count = np.array([defined.sum()])
-    return hashes[chosen], points[chosen], weights[chosen] if len(weights) else weights, count
+    return hashes[chosen], points[chosen], rows.start + chosen, np.array([defined.sum()])
 
 
 def _block_sums(
@@ -102,25 +122,35 @@ class Clustering:
         return self
 
 
-def kmeans(
+def kmeans(points: Points, k: int, *, init: np.ndarray | None = None, **options: Any) -> Clustering:
+    """Assign the points to `fit_centres`. Unless `init` numbers them, the largest comes first."""
+    found = Clustering(points, *fit_centres(points, k, init=init, **options))
+    return found.largest_first() if init is None else found
+
+
+def fit_centres(
     points: Points,
     k: int,
     *,
     init: np.ndarray | None = None,
     n_init: int = 10,
     max_iter: int = 300,
+    max_passes: int | None = None,
     tol: float = 1e-4,
     seed: int = 0,
-) -> Clustering:
-    """Cluster from the centres `init`, or else from the best of `n_init` k-means++ starts.
+) -> tuple[np.ndarray, int]:
+    """Centres from `init` or the best of `n_init` k-means++ starts, and the iterations it took.
 
-    Starts compete on a sample, and the winner is refined on all points. `tol` is relative to the
-    points' variance, as in scikit-learn.
+    Starts compete on a sample, and the winner is refined on all points. With `max_passes` over
+    those, it first settles on a sample ten times as large. `tol` is relative to the points'
+    variance, as in scikit-learn.
     """
     measure = points.measure
     if not isinstance(k, int | np.integer) or k < 1 or n_init < 1 or max_iter < 1:
         raise InputError("the numbers of clusters, starts and iterations must be 1 or more")
-    sample, weights, n_defined = points.sample(max(_SAMPLE, 100 * k), seed)
+    size = max(_SAMPLE, 100 * k)
+    larger, larger_weights, n_defined = points.sample(10 * size if max_passes else size, seed)
+    sample, weights = larger[:size], larger_weights[:size]
     if n_defined < k:
         raise InputError(f"cannot make {k} clusters of n_samples={n_defined} usable records")
     shapes = measure.centres(sample[:4096].astype(np.float64), np.ones(len(sample[:4096])))
@@ -139,8 +169,10 @@ def kmeans(
         return np.sum(points.map(partial(_block_sums, centres, measure)), axis=0)
 
     if init is not None:
-        return Clustering(points, *settle(all_sums, init))
+        return settle(all_sums, init)
     _, centres, passes = min(in_threads(restart, range(n_init)), key=lambda result: result[0])
-    if n_defined > len(sample):
-        centres, passes = settle(all_sums, centres)
-    return Clustering(points, centres, passes).largest_first()
+    if len(larger) > size:
+        centres, passes = settle(lambda c: _block_sums(c, measure, larger, larger_weights), centres)
+    if n_defined > len(larger):
+        centres, passes = settle(all_sums, centres, max_iter=max_passes or max_iter)
+    return centres, passes
