@@ -74,7 +74,7 @@ def audit(
         raise InputError("there are no usable records to audit")
     entries = make_entries(labels, index, neighbors, distances)
     judgement = _judge(entries, landmark_distances, seed)
-    score = np.where(entries.judged, scores(entries, judgement.doubt), np.nan)
+    score = np.where(entries.judged, scores(judgement.doubt), np.nan)
     suggested = np.where(entries.judged | (entries.label == BLANK), judgement.best, BLANK)
     differs = entries.judged & (suggested != entries.label)
     suspect = differs & (score > 0.5)

@@ -15,19 +15,24 @@ from daskembed.methods.audit_forest import FAMILY_TREES
 from daskembed.methods.audit_tally import Evidence, Judgement, Weights, judge_block
 
 _SUSPECT = 4.5  # the doubt at which the score passes one half
-_ALONE = Weights(nearest=5.0, few_nearest=0.5, forest_lead=3.0, forest_ratio=0.4, choosers=0.6)
-_AS_FAMILY = _ALONE._replace(few_nearest=8.0)
-_FAMILY_CREDIT = (5.5, 4.0, 5.5)  # for each family size: most families are rightly labelled
+_ALONE = Weights(nearest=5.0, few_nearest=0.5, forest_lead=3.0, forest_ratio=0.5, choosers=0.9)
+_AS_FAMILY = Weights(nearest=5.0, few_nearest=8.0, forest_lead=3.0, forest_ratio=0.4, choosers=0.6)
+_CONFLICT = 2.5  # added where a copy has a less doubted label
+_CHOICES = 8  # neighbours that each entry chooses
 _SMALLEST_FAMILY = 3
-_CONFLICT = 2.5
-_CHOICES = 8
+# For each size of family. Most families are rightly labelled, so they start with some credit.
+# A large one crowds other classes out of its neighbours, so those may lie well past the last.
+_FAMILY_CREDIT = (5.0, 4.0, 5.0)
+_FAMILY_HORIZON = (1.0, 1.15, 1.8)
+_CLOSEST = 1.3  # the most that close neighbours can multiply doubt by
 
 
 def judge(entries: Entries, witnesses: np.ndarray) -> Judgement:
-    """Judge each entry alone, then with each of its families left out, and keep the worst."""
+    """Judge twice, so that the innocent neighbours of a wrong label are not blamed for it."""
     evidence = Evidence(
         entries.label,
         entries.item,
+        np.zeros(len(entries), bool),
         entries.class_sizes,
         entries.neighbors,
         entries.distances,
@@ -35,34 +40,52 @@ def judge(entries: Entries, witnesses: np.ndarray) -> Judgement:
         witnesses,
         *_choosers(entries),
     )
+    judgement = _judge_once(entries, evidence)
+    accused = entries.judged & (judgement.doubt > _SUSPECT)
+    if accused.any():
+        judgement = _judge_once(entries, evidence._replace(accused=accused))
+    _settle_copies(entries, judgement)
+    return judgement
+
+
+def _judge_once(entries: Entries, evidence: Evidence) -> Judgement:
+    """Judge each entry alone, then with each of its families left out, and keep the worst."""
     worst = _judge_without(entries.item, evidence, _ALONE)
-    evidence = evidence._replace(witnesses=witnesses[:FAMILY_TREES])
+    allowance = _allowance(entries, worst.doubt)
+    evidence = evidence._replace(witnesses=evidence.witnesses[:FAMILY_TREES])
     # Once a family is left out, a small class has few members to speak for it.
     sizes = entries.class_sizes
     rarity = -0.8 * np.log(np.append(sizes / sizes.mean(), 1).clip(max=1))[entries.label]
-    for family, credit in zip(entries.families, _FAMILY_CREDIT, strict=True):
+    levels = zip(entries.families, _FAMILY_CREDIT, _FAMILY_HORIZON, strict=True)
+    for family, credit, horizon in levels:
+        evidence = evidence._replace(reach=entries.reach * horizon)
         together = _judge_without(family, evidence, _AS_FAMILY)
         members = np.bincount(family)[family]
         doubt = np.bincount(family, together.doubt)[family] / members - credit - rarity
         worse = (members >= _SMALLEST_FAMILY) & (doubt > worst.doubt)
         worst.doubt[worse] = doubt[worse]
-        overruled = worse & (doubt > _SUSPECT * 0.8)
+        overruled = worse & (doubt > _SUSPECT / _CLOSEST)
         worst.best[overruled] = together.best[overruled]
         worst.best_doubt[overruled] = together.best_doubt[overruled]
-    _settle_copies(entries, worst)
-    return worst
+    return worst._replace(doubt=worst.doubt * _closeness(entries) - allowance)
 
 
-def scores(entries: Entries, doubt: np.ndarray) -> np.ndarray:
-    """Doubt on a scale of 0 to 1, weighed by the entry's surroundings and by its class."""
-    # The same clues say more where the neighbours are close than where nothing is.
-    usual_reach = np.median(entries.reach) or 1
-    doubt = doubt / np.sqrt(np.clip(entries.reach / usual_reach, 2 / 3, 3 / 2))
-    # A class that is mixed by nature, such as "Other", would otherwise fill the top of the list.
+def _closeness(entries: Entries) -> np.ndarray:
+    """The same clues say more where the neighbours are close than where nothing is."""
+    reach = entries.reach / (np.median(entries.reach) or 1)
+    return np.clip(np.maximum(reach, 0.1) ** -0.7, 1 / _CLOSEST, _CLOSEST)
+
+
+def _allowance(entries: Entries, doubt: np.ndarray) -> np.ndarray:
+    """A class that is mixed by nature, such as "Other", must not fill the top of the list."""
     usual = pd.Series(doubt).groupby(entries.label).quantile(0.9)[entries.label].to_numpy()
     sizes = np.append(entries.class_sizes, 0)[entries.label]
-    allowance = 0.5 * np.maximum(usual, 0) * sizes / (sizes + 50)
-    return 1 / (1 + np.exp((_SUSPECT + allowance - doubt) / 2))
+    return 0.5 * usual.clip(0, _SUSPECT) * sizes / (sizes + 50)
+
+
+def scores(doubt: np.ndarray) -> np.ndarray:
+    """Doubt on a scale of 0 to 1."""
+    return 1 / (1 + np.exp((_SUSPECT - doubt) / 2))
 
 
 def confidences(entries: Entries, judgement: Judgement) -> np.ndarray:

@@ -12,7 +12,7 @@ from daskembed.methods.audit_entries import BLANK, FEWEST_TO_JUDGE, Entries
 
 _KIN = 16  # suspects are one family if they are among each other's nearest this many
 _NEAR_DUPLICATE = 0.05  # of the usual distance to a record's last neighbour
-_CONFUSABLE = 1 / 3  # the share taken for the other class; a coin would give 1/2
+_CONFUSABLE = 0.25  # the share taken for the other class; a coin would give 1/2
 
 
 class Finding(NamedTuple):

@@ -24,9 +24,11 @@ def find_witnesses(entries: Entries, landmark_distances: np.ndarray, seed: int) 
 
     labelled = np.flatnonzero(entries.label != BLANK)
     scale = float(landmark_distances.max()) or 1.0
+    partners, contrasted = _partners(landmark_distances, scale)
     features = np.empty((len(entries), landmark_distances.shape[1]), np.float32)
     for block in blocks(len(entries)):
-        features[block] = _contrasts(landmark_distances[entries.item[block]] / scale)
+        distances = landmark_distances[entries.item[block]] / scale
+        features[block] = distances - distances[:, partners] * contrasted
     share = min(_BAG_SHARE, _LARGEST_BAG / len(labelled))
     families = entries.families[1]  # the middle size
     seen = np.empty((TREES, len(entries)), bool)
@@ -42,7 +44,7 @@ def find_witnesses(entries: Entries, landmark_distances: np.ndarray, seed: int) 
         # A split's cost grows with the classes, so each tree merges them into its own buckets.
         buckets = rng.permutation(len(entries.names)) % np.clip(len(bag) // 2, 10, _BUCKETS)
         tree = ExtraTreeClassifier(
-            max_features=24, min_samples_leaf=2, random_state=rng.integers(2**31)
+            max_features=24, min_samples_leaf=1 + (len(bag) > 100), random_state=rng.integers(2**31)
         )
         return tree.fit(features[bag], buckets[entries.label[bag]], check_input=False).tree_
 
@@ -59,11 +61,16 @@ def find_witnesses(entries: Entries, landmark_distances: np.ndarray, seed: int) 
     return table
 
 
-def _contrasts(distances: np.ndarray) -> np.ndarray:
-    """Mostly differences between successive landmarks, which cancel what length alone explains."""
-    contrasts = np.diff(distances, axis=1, prepend=np.float32(0))
-    contrasts[:, ::4] = distances[:, ::4]
-    return contrasts
+def _partners(landmark_distances: np.ndarray, scale: float) -> tuple[np.ndarray, np.ndarray]:
+    """The landmark most like each, and whether to subtract it.
+
+    Most features are such differences, which cancel what the two share: chiefly their length.
+    """
+    sample = landmark_distances[:: len(landmark_distances) // 2000 + 1].astype(float) / scale
+    products = sample.T @ sample
+    apart = products.diagonal() - 2 * products
+    apart[np.triu_indices(len(apart))] = np.inf  # only earlier ones, so no pair comes twice
+    return apart.argmin(axis=1), np.arange(len(apart)) % 4 > 0
 
 
 def _leaf_mates(leaves: np.ndarray, labelled: np.ndarray, rng: np.random.Generator) -> np.ndarray:

@@ -23,6 +23,7 @@ class Weights(NamedTuple):
 class Evidence(NamedTuple):
     label: np.ndarray
     item: np.ndarray
+    accused: np.ndarray  # such an entry may speak for its label, but not against another
     class_sizes: np.ndarray
     neighbors: np.ndarray
     distances: np.ndarray
@@ -81,7 +82,9 @@ def _tally(
         return labels[other]
 
     def speaks(other: int) -> bool:
-        return other >= 0 and kin[other] != kin[entry] and items[other] != items[entry]
+        if other < 0 or kin[other] == kin[entry] or items[other] == items[entry]:
+            return False
+        return labels[other] == labels[entry] or not evidence.accused[other]
 
     if labels[entry] != BLANK:
         meet(entry)
