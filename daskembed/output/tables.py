@@ -92,8 +92,7 @@ def _fields(column: pa.Array, separator: str, escape: bool) -> pa.Array:
     if escape and pc.any(risky := pc.match_substring_regex(text, _FORMULA)).as_py():
         risky = pc.and_not(risky, pc.match_substring_regex(text, _HARMLESS))
         text = pc.if_else(risky, pc.binary_join_element_wise("'", text, ""), text)
-    # Where a spreadsheet splits at semicolons, what follows one would start a cell.
-    special = pc.match_substring_regex(text, rf'["\r\n\t{separator}]|[;,]\s*[=+\-@]')
+    special = pc.match_substring_regex(text, rf'["\r\n\t{separator}]')
     if pc.any(special).as_py():
         quoted = pc.binary_join_element_wise('"', pc.replace_substring(text, '"', '""'), '"', "")
         text = pc.if_else(special, quoted, text)

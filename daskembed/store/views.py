@@ -43,23 +43,46 @@ def neighbor_graph(store: "Store", k: int) -> sparse.csr_matrix:
     return record_graph(Neighbors(indices, distances), records, records, k, drop_self=True)
 
 
-def to_anndata(store: "Store") -> Any:
+def to_anndata(store: "Store", rows: np.ndarray | None = None, n_neighbors: int = 15) -> Any:
     import anndata
 
-    table = store.table()
-    names = anndata.utils.make_index_unique(pd.Index(table["id"].to_numpy(object), dtype=object))
-    # HDF5 would read a slash in a column's name as a path.
-    obs = table.rename(columns=lambda name: name.replace("/", "_")).set_axis(names)
-    obs = obs.astype({name: object for name in obs if obs[name].dtype.kind in "OM"})
-    obs = obs.astype({n: "category" for n in obs if n == "label" or n.split("_")[-1] == "cluster"})
+    table = store.table(rows=rows)
     if store.kind == "expression":
-        time_points = store.summary("profiles")["time_points"]
-        data = anndata.AnnData(store.profiles(), obs=obs, var=pd.DataFrame(index=time_points))
+        time_points = pd.Index(store.summary("profiles")["time_points"], dtype=object)
+        data = anndata.AnnData(store.profiles(rows), _obs(table), pd.DataFrame(index=time_points))
     else:
-        data = anndata.AnnData(obs=obs.assign(sequence=np.array(store.sequences(), object)))
+        data = anndata.AnnData(obs=_obs(table.assign(sequence=store.sequences(rows))))
     for name in store.maps:
-        data.obsm[f"X_{name}"] = store.coordinates(name)
+        data.obsm[f"X_{name}"] = store.coordinates(name, rows)
     if "neighbors" in store.results:
-        data.obsp["distances"] = store.neighbor_graph()
+        graph = store.neighbor_graph(n_neighbors)
+        graph = graph if rows is None else graph[rows][:, rows]
+        links = graph.copy()
+        links.data[:] = 1  # a copy, at distance 0, is a neighbour too
+        data.obsp["distances"], data.obsp["connectivities"] = graph, links.maximum(links.T)
+        keys = {f"{name}_key": name for name in data.obsp}
+        data.uns["neighbors"] = keys | {"params": {"n_neighbors": n_neighbors, "method": "knn"}}
     data.uns["daskembed"] = json.dumps(store.manifest)
     return data
+
+
+def _obs(table: pd.DataFrame) -> pd.DataFrame:
+    """The table in the names and types that an h5ad file can hold."""
+    from anndata.utils import make_index_unique
+
+    def writable(name: str, column: pd.Series) -> pd.Series:
+        if column.dtype.kind in "OM":
+            column = column.astype(str).astype(object).where(column.notna(), "")
+        elif isinstance(column.dtype, pd.Float32Dtype | pd.Float64Dtype):
+            column = column.astype(float)
+        if name == "label" or (name.split("_")[-1] == "cluster" and column.dtype.kind == "i"):
+            categories = pd.Index(column.unique(), dtype=column.dtype).sort_values()
+            column = column.astype(pd.CategoricalDtype(categories))
+        return column
+
+    obs = pd.DataFrame({name: writable(name, table[name]) for name in table.columns})
+    # HDF5 would read a slash in a column's name as a path, and anndata keeps "_index" for itself.
+    names = [name.replace("/", "_") + "_" * (name in ("", ".", "_index")) for name in obs.columns]
+    ids = pd.Index(table["id"].to_numpy(object), dtype=object)
+    obs.index, obs.columns = make_index_unique(ids), make_index_unique(pd.Index(names))
+    return obs
