@@ -104,9 +104,7 @@ def add(store: StoreLike, source: Any, **reading: Any) -> Store:
     with changing(store) as writer:
         # Noted in the manifest, so that a rerun after a crash still knows what to bring back.
         derived = [name for name in ("neighbors", "audit", "quality") if name in writer.results]
-        derived = writer.manifest["renewing"] = sorted(
-            {*derived, *writer.manifest.get("renewing", [])}
-        )
+        writer.manifest["renewing"] = sorted({*derived, *writer.manifest.get("renewing", [])})
         seed = writer.results.get("quality", {}).get("parameters", {}).get("seed", 0)
         if writer.kind == "expression":
             from daskembed.workflows import expression
@@ -116,7 +114,7 @@ def add(store: StoreLike, source: Any, **reading: Any) -> Store:
             from daskembed.workflows.sequence_growth import add_sequences
 
             add_sequences(writer, source, **_given(reading))
-        space = space_of(writer)
+        space, derived = space_of(writer), writer.manifest["renewing"]
         if "neighbors" in derived:
             ensure_neighbors(writer, space)
         if "audit" in derived:

@@ -136,9 +136,7 @@ class _Points:
 
 class ProfileSpace(Space):
     def __init__(self, store: Store) -> None:
-        measure = MEASURES[store.settings["measure"]]
-        if measure.geometry == "counts":  # these compare shares, but only with a cluster's
-            measure = MEASURES["euclidean"]
+        measure = MEASURES[store.settings["measure"]].between_genes
         points: Any = _Points(store.array("profiles", "values"), measure)
         super().__init__(store, points[:] if len(points) <= 1_000_000 else points, measure)
 
