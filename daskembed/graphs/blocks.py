@@ -1,13 +1,22 @@
 """Passes over the rows of an array, whether it is in memory, in Zarr or in Dask."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any, TypeVar
 
 import dask
 import numpy as np
 
-from daskembed.graphs.execution import in_threads, run, serial_blas, spans
+from daskembed import progress
+from daskembed.graphs.execution import (
+    active_client,
+    in_threads,
+    local_threads,
+    run,
+    serial_blas,
+    spans,
+)
 
 Result = TypeVar("Result")
 
@@ -21,14 +30,28 @@ def map_rows(
     """Call `function(rows, block)` for each block of rows, holding only a few at a time."""
     blocks = spans(array.shape[0], BLOCK_ROWS)
     if dask.is_dask_collection(array):
-        parts = array.rechunk((BLOCK_ROWS, -1)).to_delayed().ravel()
-        tasks = (
-            dask.delayed(function)(rows, part) for rows, part in zip(blocks, parts, strict=False)
-        )
-        with serial_blas():
-            return list(dask.compute(*tasks))
+        return _through_graph(function, array, blocks, step)
     where = in_threads if isinstance(array, np.ndarray) else run
     return where(partial(_read_and_call, function, array), blocks, step)
+
+
+def _through_graph(function: Callable, array: Any, blocks: list[slice], step: str | None) -> list:
+    """One graph for all blocks, so that chunks which they share are computed once."""
+    parts = array.rechunk((BLOCK_ROWS, -1)).to_delayed().ravel()
+    tasks = [dask.delayed(function)(rows, part) for rows, part in zip(blocks, parts, strict=False)]
+    waiting = {task.key for task in tasks}
+
+    def finished(key: Any, *_: Any) -> None:
+        if step and key in waiting:
+            waiting.remove(key)
+            progress.report(step, 1 - len(waiting) / len(tasks))
+
+    if active_client():
+        return list(dask.compute(*tasks))
+    # Leaving the pool waits for running tasks, so none outlives a failed or cancelled job.
+    with serial_blas(), ThreadPoolExecutor(local_threads()) as pool:
+        callbacks = [(None, None, None, finished, None)]
+        return list(dask.compute(*tasks, scheduler="threads", pool=pool, callbacks=callbacks))
 
 
 def lazy_rows(

@@ -37,9 +37,14 @@ class Measure:
             out[~np.isfinite(out).all(axis=1)] = np.nan
         else:
             block_points(profiles, self.space != "N", out=out)
-            if self.space == "F":  # an F-point holds its P-point twice over
-                out *= np.float32(np.sqrt(2))
         return out
+
+    @property
+    def scale(self) -> float:
+        """What k-means pays for a unit of squared distance between points."""
+        if self.geometry == "correlation":
+            return 0.5
+        return 2.0 if self.space == "F" else 1.0  # an F-point holds its P-point twice over
 
     @property
     def between_genes(self) -> "Measure":
@@ -56,30 +61,26 @@ class Measure:
         if self.geometry == "correlation":
             out = rows @ columns.T
             return np.subtract(1, out, out=out).clip(0, 2, out=out)
-        return np.sqrt(_squared_distances(rows, columns).astype(np.float32))
+        return np.sqrt(
+            np.float32(self.scale) * _squared_distances(rows, columns).astype(np.float32)
+        )
 
     def costs(self, points: np.ndarray, centres: np.ndarray) -> np.ndarray:
         """What k-means pays for each point in each cluster."""
-        if self.geometry == "correlation":
-            return _squared_distances(points, centres) / 2
-        if self.geometry == "euclidean":
-            return _squared_distances(points, centres)
-        totals = points.sum(axis=1, dtype=np.float64)
+        if self.geometry != "counts":
+            return self.scale * _squared_distances(points, centres)
+        totals = points.sum(axis=1, dtype=np.float64, keepdims=True)
+        observed, expected = points / totals, np.maximum(centres, 1e-9)
+        if self.name == "poissonc":  # the square, multiplied out
+            return (np.square(observed) @ (1 / expected.T) - 2 + expected.sum(1)).clip(0) * totals
         costs = np.empty((len(points), len(centres)))
-        for cluster, shares in enumerate(centres):
-            residuals = points - np.outer(totals, shares)
-            weighted = residuals @ self._chi_square_form(shares)
-            costs[:, cluster] = np.einsum("it,it->i", weighted, residuals) / totals
-        return costs
-
-    def _chi_square_form(self, shares: np.ndarray) -> np.ndarray:
-        """Both count measures are quadratic forms in observed minus expected counts."""
-        shares = np.maximum(shares, 1e-9, dtype=np.float64)
-        if self.name == "poissonc":
-            return np.diag(1 / shares)
-        pairs = 1 / np.add.outer(shares, shares)
-        np.fill_diagonal(pairs, 0)
-        return np.diag(pairs.sum(axis=1)) - pairs
+        for cluster, shares in enumerate(expected):
+            # The sum over pairs of time points is a quadratic form in the residuals.
+            pairs, residuals = 1 / np.add.outer(shares, shares), observed - shares
+            np.fill_diagonal(pairs, 0)
+            weighted = residuals @ (np.diag(pairs.sum(axis=1)) - pairs)
+            costs[:, cluster] = np.einsum("it,it->i", weighted, residuals)
+        return costs.clip(0) * totals
 
     def centres(self, sums: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """The centres of clusters, from the weighted sums of their points."""

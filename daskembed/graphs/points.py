@@ -44,7 +44,7 @@ def as_profiles(X: Any) -> Any:
 
 def as_floats(block: np.ndarray) -> np.ndarray:
     """A block as the kernels take it. float32 is kept; all else becomes float64."""
-    return np.require(block, np.float32 if block.dtype == np.float32 else np.float64, "CW")
+    return np.require(block, np.float32 if block.dtype == np.float32 else np.float64, ["C", "W"])
 
 
 def block_points(block: np.ndarray, cumulative: bool, widening: int = 1, out: Any = None) -> Any:

@@ -28,7 +28,8 @@ def assigned(
         labels[defined] = measure.costs(points[defined], centres).argmin(axis=1)
         terms = np.column_stack([points, np.ones(len(points))])
         terms = terms * weights[:, None] if len(weights) else terms
-        np.add.at(sums, labels[defined], terms[defined])
+        for column, values in enumerate(terms[defined].T):
+            sums[:k, column] = np.bincount(labels[defined], values, k)
     else:
         # Among unit vectors the nearest is the most correlated, so one rule serves both.
         # Measuring from the centres' mean keeps float32 from cancelling.
@@ -47,8 +48,7 @@ def own_costs(
     if measure.geometry == "counts":
         costs = measure.costs(points, centres)[np.arange(len(points)), labels]
         return np.where(labels < 0, 0, costs)
-    squares = own_squared_distances(points, centres, labels)
-    return squares / 2 if measure.geometry == "correlation" else squares
+    return measure.scale * own_squared_distances(points, centres, labels)
 
 
 def plus_plus(
@@ -56,7 +56,7 @@ def plus_plus(
 ) -> np.ndarray:
     """Greedy k-means++: each centre is the best of a few points drawn by their present cost."""
     weights = weights if len(weights) else np.ones(len(points))
-    centres, costs = [], np.full(len(points), np.inf)
+    centres, costs = list[np.ndarray](), np.full(len(points), np.inf)
     for _ in range(k):
         chances = np.cumsum(weights * costs if centres else weights)
         draws = rng.random(2 + int(np.log(k)) if centres else 1) * chances[-1]

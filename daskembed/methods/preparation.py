@@ -38,7 +38,7 @@ class Preparation:
             samples = np.log1p(samples) / np.log(2)
         values = self._averaged(samples)
         status, interpolated = np.zeros(len(values), np.int16), np.zeros(len(values), bool)
-        gapped = np.flatnonzero(np.isnan(values @ np.zeros(values.shape[1], np.float32)))
+        gapped = np.flatnonzero(np.isnan(values).any(axis=1))
         measured = np.count_nonzero(~np.isnan(values[gapped]), axis=1)
         enough = measured >= max(2, values.shape[1] / 2)
         status[gapped] = np.select([enough, measured == 0], [0, 1], 2)

@@ -58,7 +58,7 @@ def silhouette(
     if measure.geometry != "correlation":
         return _from_pairs(X, codes, measure, sample_size, seed)
     points = Points(X, measure)
-    totals = sum(points.map_with(partial(moments, k=k), codes))
+    totals = np.sum(points.map_with(partial(moments, k=k), codes), axis=0)
     if np.count_nonzero(totals[0, :, 0]) < 2:
         return None
     return Score(sum(points.map_with(partial(block_sum, totals), codes)) / totals[0, :, 0].sum())

@@ -1,23 +1,21 @@
-"""Judging clusterings and maps of profiles: agreement, stability, the choice of k, S2, D1 and D2."""
+"""Judging clusterings of profiles: agreement, stability, the choice of k, and S2."""
 
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from daskembed import progress
-from daskembed.graphs.execution import in_threads, spans
+from daskembed.graphs.execution import in_threads
 from daskembed.graphs.measures import MEASURES, Measure
-from daskembed.kernels.heaps import empty_heaps, offer_block, split_keys
+from daskembed.kernels.lloyd import row_hashes
 from daskembed.methods.kmeans import Points, fit_centres, kmeans
 from daskembed.methods.membership import nearest_centres
 from daskembed.methods.silhouette import silhouette
 
 SAMPLE = 30_000
-K_RULE = "the best silhouette"
-NEIGHBORHOODS = (1, 2, 3, 5, 7, 10, 15, 20, 30, 40, 50)
 _CANDIDATE_KS = range(2, 21)
 _RESAMPLED, _ROUNDS = 4000, 8
-_PAIRS = 9_000_000  # D1 and D2 look at this many pairs of genes
+_STABLE, _NEARLY_BEST = 0.9, 0.9
 
 
 class Sample(NamedTuple):
@@ -42,6 +40,12 @@ def restarts(k: int) -> int:
 
 def clustered(profiles: np.ndarray, measure: Measure, k: int, seed: int) -> np.ndarray:
     return kmeans(Points(profiles, measure), k, n_init=restarts(k), seed=seed).labels
+
+
+def pearson_clusters(profiles: np.ndarray, k: int, seed: int) -> np.ndarray | None:
+    """None where too many of the profiles are flat."""
+    pearson = MEASURES["pcc"]
+    return clustered(profiles, pearson, k, seed) if n_distinct(profiles, pearson) >= k else None
 
 
 def _overlaps(first: np.ndarray, second: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
@@ -100,20 +104,32 @@ def stability(
     return np.mean(in_threads(recovered, range(_ROUNDS)), axis=0)
 
 
-def choose_k(profiles: np.ndarray, measure: Measure, seed: int) -> tuple[int, list[dict]]:
-    """The k with the best silhouette, and the evidence for each that was tried."""
+def choose_k(profiles: np.ndarray, measure: Measure, seed: int) -> dict[str, Any]:
+    """`k`, the reason `k_from`, and the `evidence` on each k that was tried.
+
+    The silhouette alone favours two clusters, and stability alone would slice a continuum. So it
+    is the largest k at which every cluster is stable, of those whose silhouette is nearly the best.
+    """
     profiles = profiles[:_RESAMPLED]
     most = min(n_distinct(profiles, measure), max(2, len(profiles) // 3))
-    evidence = []
+    evidence: list[dict[str, Any]] = []
     for k in (k for k in _CANDIDATE_KS if k <= most):
         progress.report("Choosing k", (k - 2) / len(_CANDIDATE_KS))
         labels = clustered(profiles, measure, k, seed)
-        score = silhouette(profiles, labels, measure, _RESAMPLED // 2) or 0
-        stable = stability(profiles, labels, measure, k, seed).mean()
-        evidence.append({"k": k, "silhouette": float(score), "stability": float(stable)})
-    if not evidence:
-        return 1, []
-    return int(max(evidence, key=lambda tried: tried["silhouette"])["k"]), evidence
+        score = float(silhouette(profiles, labels, measure, _RESAMPLED // 2) or 0)
+        stable = stability(profiles, labels, measure, k, seed)
+        figures = {"stability": float(stable.mean()), "least_stability": float(stable.min())}
+        evidence.append({"k": k, "silhouette": score, **figures})
+    best = max(evidence, key=lambda tried: tried["silhouette"], default={"k": 1})
+    good = [
+        tried["k"]
+        for tried in evidence
+        if tried["least_stability"] >= _STABLE
+        and tried["silhouette"] >= _NEARLY_BEST * best["silhouette"]
+    ]
+    k = max(good, default=best["k"])
+    reason = "the best silhouette" if k == best["k"] else "stability and the silhouette"
+    return {"k": k, "k_from": reason, "evidence": evidence}
 
 
 def n_distinct(profiles: np.ndarray, measure: Measure) -> int:
@@ -131,8 +147,6 @@ def shape_hashes(profiles: np.ndarray, measure: Measure) -> np.ndarray:
 
 def content_hashes(rows: np.ndarray) -> np.ndarray:
     """Of each row's float32 values. Label edits find their genes by it, so it must never change."""
-    from daskembed.kernels.lloyd import row_hashes
-
     steps = np.arange(1, rows.shape[1] + 1, dtype=np.uint64) * np.uint64(0x9E3779B97F4A7C15)
     multipliers = ((steps ^ steps >> np.uint64(29)) * np.uint64(0xBF58476D1CE4E5B9)).view(np.int64)
     return row_hashes(np.ascontiguousarray(rows, np.float32).view(np.int32), multipliers | 1)
@@ -141,51 +155,3 @@ def content_hashes(rows: np.ndarray) -> np.ndarray:
 def s2(profiles: np.ndarray, coordinates: np.ndarray, measure: Measure, k: int, seed: int) -> Any:
     """The silhouette, among the profiles, of the clusters that k-means finds on a map."""
     return silhouette(profiles, clustered(coordinates, MEASURES["plain"], k, seed), measure)
-
-
-def d_curves(profiles: np.ndarray, maps: dict[str, np.ndarray]) -> tuple[dict[str, Any], bool]:
-    """D1 and D2 of each map, and whether only some of the genes' neighbourhoods were looked at.
-
-    Flat genes, which have no Pearson correlation, are left out. A ratio of nothing is None.
-    """
-    units = MEASURES["pcc"].points(profiles)
-    defined = ~np.isnan(units[:, 0])
-    units, n = units[defined], int(defined.sum())
-    sizes = np.array([b for b in NEIGHBORHOODS if b < n], int)
-    if not len(sizes):
-        return {name: {"b": [], "d1": [], "d2": []} for name in maps}, False
-    places = [np.ascontiguousarray(points[defined].T, np.float32) for points in maps.values()]
-
-    def summed(genes: slice) -> list[Any]:
-        correlations = units[genes] @ units.T
-        orders = [2 - correlations, *(_squared_gaps(axes, genes) for axes in places)]
-        ends = (_extremes(order, genes, sizes[-1]) for order in orders)
-        return [
-            [np.take_along_axis(correlations, e, 1).sum(0, float) for e in both] for both in ends
-        ]
-
-    n_judged = min(n, _PAIRS // n)
-    best, *sums = np.sum(in_threads(summed, spans(n_judged, 64)), axis=0).cumsum(-1)[..., sizes - 1]
-    curves = {}
-    for name, found in zip(maps, sums, strict=True):
-        d1, d2 = (
-            [float(a / b) if abs(b) > 1e-9 else None for a, b in zip(*pair, strict=True)]
-            for pair in zip(found, best, strict=True)
-        )
-        curves[name] = {"b": sizes.tolist(), "d1": d1, "d2": d2}
-    return curves, n_judged < n
-
-
-def _squared_gaps(axes: np.ndarray, genes: slice) -> np.ndarray:
-    return sum(np.square(axis[genes, None] - axis) for axis in axes)
-
-
-def _extremes(distances: np.ndarray, genes: slice, count: int) -> list[np.ndarray]:
-    """The nearest and the farthest other genes of each of `genes`, the most extreme first."""
-    own = np.arange(len(distances)), np.arange(genes.start, genes.stop)
-    found = []
-    for order in (distances, distances.max() - distances):
-        order[own], heaps = np.inf, empty_heaps(len(order), count)
-        offer_block(heaps, order, 0)
-        found.append(split_keys(np.sort(heaps))[0])
-    return found

@@ -32,12 +32,12 @@ from daskembed.workflows.expression_maps import (
     map_parameters,
     map_rule,
 )
-from daskembed.workflows.expression_plan import MOST_JUDGED, make_plan
+from daskembed.workflows.expression_plan import MOST_JUDGED, MOST_NEIGHBORS, make_plan
 from daskembed.workflows.space import ProfileSpace
 
 __all__ = ["add", "cluster", "embed", "map_expression", "read_like"]
 
-log = logging.getLogger(__name__)
+logger = logging.getLogger(__name__)  # `log` is an option here
 
 
 def map_expression(
@@ -72,7 +72,7 @@ def map_expression(
     labelled = batch.table is not None and bool((batch.table["label"] != "").any())
     plan = make_plan(batch.values, n_times, names, dims, k, audit, labelled)
     wanted = {name: map_parameters(name, n_times, dims, perplexity, seed) for name in plan.maps}
-    logging.getLogger(__name__).info("%s", plan)
+    logger.info("%s", plan)
     plan.require_room(path)
     if dry_run:
         return plan
@@ -182,11 +182,12 @@ def _shapes(measure: Measure, _rows: slice, profiles: np.ndarray) -> np.ndarray:
 def add(store: StoreWriter, source: Any, **reading: Any) -> None:
     """Place new genes on the stored maps and in the stored clusters. Nothing old moves."""
     genes, first, seed = Genes(store), store.n_items, _clustering(store)["seed"]
-    batch = Batch(source, reading, store)
+    batch, (k, n_times) = Batch(source, reading, store), store.array(clusters.RESULT, "means").shape
+    make_plan(batch.values, n_times, ["pcaf"], 3, k, audit=False).require_room(store.path)
     batch.survey(genes.measure)
     known = [entry["fingerprint"] for entry in store.inputs]
     if batch.fingerprint in known:
-        log.info("These genes are in the store already.")
+        logger.info("These genes are in the store already.")
         batch.mend(store, known.index(batch.fingerprint))
     else:
         # From here the store in memory is ahead of its manifest, until one write publishes it all.
@@ -196,6 +197,16 @@ def add(store: StoreWriter, source: Any, **reading: Any) -> None:
             result = f"maps/{name}"
             genes.append(result, map_rule(genes, name, stored_batches(store, result)), first)
         clusters.assign_added(genes, first)
+        _outgrow(store, first)
         store.withdraw("neighbors", "audit", "quality", "validation")
         store.save()
     ensure_validation(genes, seed)
+
+
+def _outgrow(store: StoreWriter, n_old: int) -> None:
+    """Do not renew a step that the store had only because it was small."""
+    limits = {"neighbors": MOST_NEIGHBORS, "audit": MOST_NEIGHBORS, "quality": MOST_JUDGED}
+    renewing = store.manifest.get("renewing", [])
+    if outgrown := [step for step in renewing if n_old <= limits[step] < store.n_items]:
+        logger.info("Left out at this size: %s.", ", ".join(outgrown))
+        store.manifest["renewing"] = [step for step in renewing if step not in outgrown]

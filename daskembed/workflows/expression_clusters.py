@@ -10,7 +10,7 @@ from daskembed import progress
 from daskembed.errors import InputError
 from daskembed.graphs.blocks import BLOCK_ROWS, map_rows
 from daskembed.graphs.execution import spans
-from daskembed.graphs.measures import MEASURES, Measure, measure_named
+from daskembed.graphs.measures import MEASURES, Measure
 from daskembed.kernels.groups import moments
 from daskembed.methods import validation
 from daskembed.methods.kmeans import Points, fit_centres
@@ -31,16 +31,16 @@ from daskembed.workflows.expression_input import MOST_CLUSTERS
 log = logging.getLogger(__name__)
 
 RESULT = "clusters/profiles"
+GENE_MEASURES = [name for name in MEASURES if name != "plain"]
 MOST_MEMBERSHIPS = 50_000_000  # genes times clusters
 MOST_SETTLED, MOST_PASSES = 1_000_000, 4  # past so many genes, k-means makes so many passes at most
 _UNCORRELATED = "flat, so no Pearson correlation"
 
 
 def gene_measure(name: str) -> Measure:
-    names = [known for known in MEASURES if known != "plain"]
-    if str(name).strip().lower() not in names:
-        raise InputError(f"--measure is one of {', '.join(names)}, not {name!r}")
-    return measure_named(name.strip().lower())
+    if (known := str(name).strip().lower()) not in GENE_MEASURES:
+        raise InputError(f"a measure is one of {', '.join(GENE_MEASURES)}, not {name!r}")
+    return MEASURES[known]
 
 
 def cluster_parameters(measure: Measure, k: Any, seed: int, min_fit: Any) -> dict[str, Any]:
@@ -58,9 +58,8 @@ def require_shapes(name: str, n_shapes: int, measure: Measure, k: int | None) ->
     """`n_shapes` counts the usable profiles that the measure can tell apart."""
     if n_shapes < max(2, k or 0):
         wanted = f"-k {k}" if n_shapes >= 2 else "a map"
-        raise InputError(
-            f"{name}: too few genes for {wanted}: {n_shapes} usable and distinct under {measure.name}"
-        )
+        found = f"{n_shapes} usable and distinct under {measure.name}"
+        raise InputError(f"{name}: too few genes for {wanted}: {found}")
 
 
 def ensure_clusters(genes: Genes, parameters: dict[str, Any], batches: int) -> None:
@@ -69,7 +68,8 @@ def ensure_clusters(genes: Genes, parameters: dict[str, Any], batches: int) -> N
     if store.holds(RESULT, parameters) and store.summary(RESULT)["batches"] == batches:
         return
     profiles, sample = genes.fitted(batches), genes.sample(batches, seed)
-    summary = _number_of_clusters(sample, measure, parameters["k"], seed) | {"batches": batches}
+    summary = _number_of_clusters(sample, measure, parameters["k"], seed)
+    summary["batches"] = batches
     k, settled = summary["k"], len(profiles) <= MOST_SETTLED
     progress.report("k-means", 0)
     centres, passes = fit_centres(
@@ -77,7 +77,7 @@ def ensure_clusters(genes: Genes, parameters: dict[str, Any], batches: int) -> N
         max_passes=None if settled else MOST_PASSES,
     )  # fmt: skip
     summary["sampled"] += ["centres"] * (not settled and passes == MOST_PASSES)
-    totals = sum(map_rows(partial(_tally, measure, centres), profiles, "Measuring clusters"))
+    totals = np.sum(map_rows(partial(_tally, measure, centres), profiles, "Measuring"), axis=0)
     order = np.argsort(-totals[0, 0, :, 0], kind="stable")
     of_points, of_shapes = totals[:, :, order]
     soft = len(profiles) * k <= MOST_MEMBERSHIPS
@@ -109,9 +109,8 @@ def _number_of_clusters(
 ) -> dict[str, Any]:
     if k:
         return {"k": k, "k_from": "given", "evidence": [], "sampled": []}
-    k, evidence = validation.choose_k(sample.profiles, measure, seed)
     sampled = ["evidence"] * (sample.total > validation.resampled_size(1))
-    return {"k": k, "k_from": validation.K_RULE, "evidence": evidence, "sampled": sampled}
+    return validation.choose_k(sample.profiles, measure, seed) | {"sampled": sampled}
 
 
 def _views(measure: Measure, centres: np.ndarray, profiles: np.ndarray) -> tuple[np.ndarray, ...]:
@@ -150,7 +149,7 @@ def _write(
 def _described(found: list[Any], summary: dict[str, Any]) -> dict[str, np.ndarray]:
     """Join what the blocks found: figures go into `summary`, and arrays are returned."""
     totals, candidates, silhouettes, unassigned = zip(*found, strict=True)
-    counts, sums, squares = sum(totals)
+    counts, sums, squares = np.sum(totals, axis=0)
     rows, labels, fit = np.hstack(candidates)
     best = best_fitting(labels.astype(np.int64), fit, summary["k"])
     summary["sizes"], summary["unassigned"] = (
@@ -171,15 +170,15 @@ def _judge(
 ) -> None:
     """The figures that need more clustering, or all pairs, and so come from a sample."""
     progress.report("Judging the clusters", 0)
-    profiles, measure, k, pearson = sample.profiles, model.measure, summary["k"], MEASURES["pcc"]
+    profiles, measure, k = sample.profiles, model.measure, summary["k"]
     labels = nearest_centres(measure.points(profiles), model.centres, measure)
     summary["stability"] = validation.stability(profiles, labels, measure, k, seed).tolist()
     summary["sampled"] += ["stability"] * (sample.total > validation.resampled_size(k))
-    summary["pearson_agreement"] = 1.0 if measure == pearson else None
-    if measure != pearson and validation.n_distinct(profiles, pearson) >= k:
-        rival = validation.clustered(profiles, pearson, k, seed)
-        summary["pearson_agreement"] = validation.agreement(labels, rival)
-        summary["sampled"] += ["pearson_agreement"] * sample.partial
+    pearson = labels if measure.name == "pcc" else validation.pearson_clusters(profiles, k, seed)
+    summary["pearson_agreement"] = (
+        None if pearson is None else validation.agreement(labels, pearson)
+    )
+    summary["sampled"] += ["pearson_agreement"] * sample.partial
     if summary["s1"] is None and (score := silhouette(profiles, labels, measure)) is not None:
         summary["s1"] = float(score)
         summary["sampled"] += ["s1"] * bool(sample.partial or score.sampled)

@@ -2,7 +2,6 @@
 
 import json
 import logging
-from collections import Counter
 from dataclasses import dataclass
 from functools import partial
 from hashlib import blake2b
@@ -81,8 +80,14 @@ class Batch:
         except InputError as error:
             raise InputError(f"{self.name}: {error}") from None
 
-    def profiles(self) -> np.ndarray:
-        return np.concatenate(self.map(_values, "Reading profiles"))
+    def profiles(self) -> Any:
+        """A Dask array, if the input was lazy."""
+        if isinstance(self.values, np.ndarray):
+            return np.concatenate(self.map(_values, "Reading profiles"))
+        values = self.values.rechunk({1: -1})
+        chunks = values.chunks[0], (len(self.course["times"]),)
+        meta = np.empty((0, 0), np.float32)
+        return values.map_blocks(partial(_located, self.read), chunks=chunks, meta=meta)
 
     def survey(self, measure: Measure) -> None:
         """One pass that writes nothing, for the fingerprint and for what would stop the job."""
@@ -93,11 +98,9 @@ class Batch:
         course = json.dumps([self.course[part] for part in ("time_points", "times", "groups")])
         self.fingerprint["time points"] = blake2b(course.encode(), digest_size=16).hexdigest()
         *statuses, interpolated = np.sum(counts, axis=0).tolist()
-        self.left_out = Counter(dict(zip(STATUSES[1:], statuses[1:], strict=True)))
-        if self.table is not None:
-            self.left_out.update(self.table["status"].iloc[self.read.excluded])
         notes = [f"Interpolated the gaps of {counted(interpolated, 'gene')}."] * bool(interpolated)
-        notes += [f"Left out {counted(n, 'gene')}: {why}." for why, n in self.left_out.items() if n]
+        left_out = zip(STATUSES[1:], statuses[1:], strict=True)
+        notes += [f"Left out {counted(n, 'gene')}: {why}." for why, n in left_out if n]
         for note in notes:
             log.info("%s", note)
         self.notes += notes
@@ -125,7 +128,10 @@ class Batch:
         first = sum(earlier["items"] for earlier in store.inputs[:number])
         for name in Prepared._fields if number == len(store.inputs) else ():
             store.extend(f"profiles/{name}", first + len(self))
-        for rows in spans(len(self), BLOCK_ROWS):
+        height = store.array("profiles", "values").chunks[0]
+        step = BLOCK_ROWS // height * height  # whole chunks, so a damaged one is replaced
+        for span in spans(len(self), step, -(first % step)):
+            rows = slice(max(span.start, 0), span.stop)
             prepared, content[rows] = self.read(rows, np.asarray(self.values[rows]))
             for name, part in prepared._asdict().items():
                 store.overwrite(f"profiles/{name}", first + rows.start, part)
@@ -151,6 +157,10 @@ def _on_block(read: _Reading, function: Any, rows: slice, block: np.ndarray) -> 
 
 def _values(_rows: slice, prepared: Prepared, _hashes: np.ndarray) -> np.ndarray:
     return prepared.values
+
+
+def _located(read: _Reading, block: np.ndarray, block_info: Any = None) -> np.ndarray:
+    return read(slice(*block_info[0]["array-location"][0]), block)[0].values
 
 
 def _survey(measure: Measure, _rows: slice, prepared: Prepared, hashes: np.ndarray) -> Any:
@@ -213,7 +223,7 @@ def read_like(store: Store, source: Any, **reading: Any) -> tuple[np.ndarray, np
     if isinstance(source, list | tuple | np.ndarray) and np.asarray(source[:1]).dtype.kind in "fiu":
         source = np.atleast_2d(source)
     batch = Batch(source, reading, store)
-    profiles = batch.profiles()
+    profiles = np.asarray(batch.profiles())
     if not (usable := ~np.isnan(profiles[:, 0])).any():
         raise InputError(f"{batch.name} has no usable profile")
     ids = np.arange(len(batch)).astype(str) if batch.table is None else batch.table["id"]

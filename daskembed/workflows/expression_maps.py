@@ -10,6 +10,7 @@ from daskembed.errors import InputError
 from daskembed.graphs.measures import MEASURES
 from daskembed.graphs.neighbors import nearest, nearest_others
 from daskembed.methods import validation
+from daskembed.methods.curves import d_curves
 from daskembed.methods.pca import Projection, Spreading, fit_pca, variance_shares
 from daskembed.methods.tsne import check_perplexity, place_by_neighbors, tsne
 from daskembed.store.arrays import StoredArray, open_array
@@ -110,7 +111,7 @@ def ensure_validation(genes: Genes, seed: int) -> None:
     progress.report("Validating the maps", 0)
     sample = genes.sample(len(store.inputs), seed)
     maps = {name: store.array(f"maps/{name}", "coordinates")[sample.rows] for name in store.maps}
-    summary, some = validation.d_curves(sample.profiles, maps)
+    summary, some = d_curves(sample.profiles, maps)
     sampled = ["d1", "d2"] * (some or sample.partial)
     for name, coordinates in maps.items():
         score = validation.s2(sample.profiles, coordinates, genes.measure, k, seed)

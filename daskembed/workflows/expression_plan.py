@@ -35,10 +35,11 @@ class ExpressionPlan:
     left_out: list[str]
 
     def __str__(self) -> str:
+        job = f"{self.records:,} genes by {self.time_points} time points, {self.route}"
+        needs = f"{size(self.memory)} of memory, {size(self.disk)} of disk"
         return "\n".join(
             [
-                f"Plan: {self.records:,} genes by {self.time_points} time points, {self.route}; about "
-                f"{size(self.memory)} of memory, {size(self.disk)} of disk and {duration(self.seconds)}.",
+                f"Plan: {job}; about {needs} and {duration(self.seconds)}.",
                 *(f"Left out at this size: {step}." for step in self.left_out),
             ]
         )
@@ -92,7 +93,7 @@ def make_plan(
         (n <= MOST_JUDGED) * (8 * min(n, 1000) * min(n, 30_000) + 8 * n * n_times),
     ]
     held = values.nbytes if isinstance(values, np.ndarray) else 0
-    held += local_threads() * max(block, 2 * np.prod(getattr(values, "chunksize", 0)) * 8)
+    held += local_threads() * max(block, 16 * int(np.prod(getattr(values, "chunksize", 0))))
     per_gene = 12 * n_times + 20 + 4 * soft + 4 * dims * (len(maps) + ("pcafo" in maps))
     shared_seconds = 1.5e-7 * n * (n_times + (k or 20) / 4) + (neighbors + n_tsne) * search_seconds
     local_seconds = 2 + 6 * (k is None) + (n_tsne * 5e-3 + neighbors * labelled * 7e-4) * n

@@ -1,0 +1,121 @@
+"""The measures side by side, on one time course."""
+
+import logging
+import os
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from daskembed import progress
+from daskembed.errors import InputError
+from daskembed.graphs.measures import Measure
+from daskembed.methods import validation
+from daskembed.methods.pca import fit_pca
+from daskembed.methods.silhouette import silhouette
+from daskembed.readers.wording import counted
+from daskembed.store import Store, location, open
+from daskembed.workflows.expression_clusters import (
+    GENE_MEASURES,
+    RESULT,
+    cluster_parameters,
+    gene_measure,
+    require_shapes,
+)
+from daskembed.workflows.expression_input import Batch
+
+log = logging.getLogger(__name__)
+
+FIGURES = ["s1", "s2", "stability", "pearson_agreement", "label_agreement"]
+
+
+def compare(
+    store_or_source: Any,
+    measures: str | Iterable[str] | None = None,
+    k: int | None = None,
+    seed: int = 0,
+    **reading: Any,
+) -> pd.DataFrame:
+    """Cluster a store's or an input's genes under each measure. Nothing is written.
+
+    The columns are `measure`, `k`, `s1`, `s2` (on the PCA map of the measure's own points), mean
+    `stability`, the adjusted Rand indices `pearson_agreement` and `label_agreement`, and a `note`
+    on what was sampled or skipped. Without `k`, it is the store's, or the first measure's choice.
+    `reading` takes `log`, `min_variance` and the options of `read_expression`.
+    """
+    names = measures.split(",") if isinstance(measures, str) else measures or GENE_MEASURES
+    wanted = list(dict.fromkeys(map(gene_measure, names)))
+    cluster_parameters(wanted[0], k, seed, None)
+    with progress.shown():
+        name, sample, labels, stored_k = _sampled(store_or_source, seed, reading)
+        k, lenient = k or stored_k, gene_measure("euclidean")
+        require_shapes(name, validation.n_distinct(sample.profiles, lenient), lenient, k)
+        if k is None:
+            chooser = wanted[0].between_genes
+            k = validation.choose_k(sample.profiles, chooser, seed)["k"]
+            log.info("Chose k = %d under %s; -k sets another.", k, chooser.name)
+        pearson = validation.pearson_clusters(sample.profiles, k, seed)
+        rows = []
+        for done, measure in enumerate(wanted):
+            progress.report("Comparing measures", done / len(wanted))
+            try:
+                figures = _judged(measure, sample, labels, pearson, k, seed)
+            except InputError as error:
+                figures = {"note": f"skipped: {error}"}
+            rows.append({"measure": measure.name, "k": k, **figures})
+    table = pd.DataFrame(rows, columns=["measure", "k", *FIGURES, "note"])
+    return table.astype(dict.fromkeys(FIGURES, float))
+
+
+def _sampled(
+    source: Any, seed: int, reading: dict[str, Any]
+) -> tuple[str, validation.Sample, pd.Series | None, int | None]:
+    """A name for messages, a sample of the genes, its labels, and any k that is stored."""
+    reading = {name: value for name, value in reading.items() if value is not None}
+    named = isinstance(source, str | os.PathLike)
+    if not (
+        isinstance(source, Store) or (named and location.read_manifest(location.resolved(source)))
+    ):
+        filters = {name: reading.pop(name) for name in ("log", "min_variance") if name in reading}
+        batch = Batch(source, reading, None, **filters)
+        sample = validation.Sample.of(batch.profiles(), seed)
+        labels = None if batch.table is None else batch.table["label"].iloc[sample.rows]
+        return batch.name, sample, labels, None
+    store = open(source)
+    if store.kind != "expression":
+        raise InputError(f"{store.path} holds sequences, and compare is for expression")
+    if given := [name for name, value in reading.items() if value is not False]:
+        raise InputError(f"--{given[0].replace('_', '-')} applies to a file, not to a store")
+    sample = validation.Sample.of(store.array("profiles", "values"), seed)
+    k = store.summary(RESULT)["k"] if RESULT in store.results else None
+    return store.path, sample, store.table(["label"], sample.rows)["label"], k
+
+
+def _judged(
+    measure: Measure,
+    sample: validation.Sample,
+    labels: pd.Series | None,
+    pearson: np.ndarray | None,
+    k: int,
+    seed: int,
+) -> dict[str, Any]:
+    profiles = sample.profiles
+    clusters = validation.clustered(profiles, measure, k, seed)
+    projection = fit_pca(profiles, measure.between_genes.space, 2)[0]
+    s1 = silhouette(profiles, clusters, measure)
+    notes = [f"from a sample of {counted(len(profiles), 'gene')}"] * sample.partial
+    if s1 and s1.sampled:
+        notes.append(f"S1 and S2 from a sample of {s1.sampled:,}")
+    if sample.total > validation.resampled_size(k):
+        notes.append(f"stability from a sample of {validation.resampled_size(k):,}")
+    if measure.geometry == "counts":
+        notes.append("S1 and S2 under euclidean")
+    return {
+        "s1": s1,
+        "s2": validation.s2(profiles, projection(profiles), measure, k, seed),
+        "stability": validation.stability(profiles, clusters, measure, k, seed).mean(),
+        "pearson_agreement": None if pearson is None else validation.agreement(clusters, pearson),
+        "label_agreement": None if labels is None else validation.label_agreement(labels, clusters),
+        "note": "; ".join(notes),
+    }
