@@ -10,7 +10,7 @@ def option(help: str, *names: str, metavar: str | None = None) -> Any:
 
 
 StoreArgument = Annotated[str, Argument(metavar="STORE", help="A store's path or fsspec URL.")]
-Files = Annotated[list[str], Argument(metavar="FILE...", help="Files or folders.")]
+Files = Annotated[list[str], Argument(metavar="FILE", help="Files or folders.")]
 NewStore = Annotated[
     str, option("The store to write: a path or URL.", "-o", "--output", metavar="STORE")
 ]

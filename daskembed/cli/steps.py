@@ -75,7 +75,7 @@ def audit(
     quiet: o.Quiet = False,
     json: o.Json = False,
 ) -> None:
-    """Find the labels that are probably wrong, taking edits into account.
+    """Find the labels that are probably wrong, edits included.
 
     \b
     Example:

@@ -18,6 +18,7 @@ from daskembed.readers.records import (
     OK,
     Labelling,
     filled_ids,
+    lacks_ids,
     per_record,
     record_table,
 )
@@ -185,7 +186,9 @@ def _gene_table(
     if given is not None and count > 1 and key(given[-1].as_py()) in TOTALS:
         status[-1] = "a row of totals"
     ids = filled_ids(given, count, "gene")
-    return record_table(ids, status, genes.select(rest), labelling, notes)
+    return record_table(
+        ids, status, genes.select(rest), labelling, notes, made_ids=lacks_ids(given)
+    )
 
 
 def _id_column(genes: Table, rest: list[int], label_column: str | None) -> int | None:

@@ -22,7 +22,7 @@ LABEL_NAMES = (
 )
 # Ours, and those that the maps, clusters and audit add later.
 _RESERVED = re.compile(
-    r"id|label|status|warning|cluster|audit_score|suggested_label"
+    r"id|label|status|warning|cluster|fit|audit_score|suggested_label|original_label|review"
     r"|(isomap|laplacian|tsne[fn]?|pca(f|fo|p|n))_(\d|cluster)"
 )
 
@@ -46,9 +46,13 @@ def per_record(values: Any, count: int, option: str) -> pa.Array:
     return Table(option, [option], [as_column(values)]).text(0)
 
 
+def lacks_ids(given: pa.Array | None) -> bool:
+    return given is None or bool(pc.any(pc.equal(given, "")).as_py())
+
+
 def filled_ids(given: pa.Array | None, count: int, prefix: str) -> pa.Array:
     """The given IDs, and 'prefix_7' for the seventh record where it has none."""
-    if given is not None and not pc.any(pc.equal(given, "")).as_py():
+    if not lacks_ids(given):
         return given
     numbers = pa.array(np.arange(1, count + 1)).cast(TEXT)
     made = pc.binary_join_element_wise(pa.scalar(prefix, TEXT), numbers, pa.scalar("_", TEXT))
@@ -62,6 +66,7 @@ def record_table(
     labelling: Labelling,
     notes: list[str],
     *,
+    made_ids: bool,
     file_labels: pa.Array | None = None,
     warnings: Mapping[int, str] | None = None,
 ) -> pd.DataFrame:
@@ -81,6 +86,7 @@ def record_table(
         columns["warning"] = np.full(len(ids), "", object)
         columns["warning"][list(warnings)] = list(warnings.values())
     table = pd.DataFrame(columns, copy=False)
+    table.attrs["made_ids"] = made_ids  # these move with their rows, so edits cannot go by them
     notes += _summary(table)
     return table
 

@@ -14,7 +14,7 @@ import pyarrow as pa
 
 from daskembed.errors import InputError
 from daskembed.readers import files, letters, limits
-from daskembed.readers.records import OK, Labelling, filled_ids, per_record, record_table
+from daskembed.readers.records import OK, Labelling, filled_ids, lacks_ids, per_record, record_table
 from daskembed.readers.sequence_formats import RawSequences, from_biopython, parse_file
 from daskembed.readers.sequence_tables import from_table, header_test
 from daskembed.readers.tables import TEXT, Table, from_frame, parse_table
@@ -59,22 +59,31 @@ def read_sequences(
         paths = files.find_files(source)
         names = _short_names(paths)
         parts = [_read_file(path, id_column, sequence_column, sheet) for path in paths]
+        made_ids = any(lacks_ids(part.ids) for part in parts)
         raw, file_labels = _combined(parts, paths, names)
     else:
         raw = _from_objects(source, id_column, sequence_column)
-        raw.ids = filled_ids(raw.ids, len(raw.sequences), "seq")
+        made_ids, raw.ids = lacks_ids(raw.ids), filled_ids(raw.ids, len(raw.sequences), "seq")
     count = len(raw.sequences)
     if not count:
         raise InputError(f"{raw.others.name}: there are no records")
     limits.check(raw.others.name, count, limits.RECORDS, "records")
     if ids is not None:
-        raw.ids = filled_ids(per_record(ids, count, "ids"), count, "seq")
+        given = per_record(ids, count, "ids")
+        made_ids, raw.ids = lacks_ids(given), filled_ids(given, count, "seq")
     alphabet, status, warnings = _clean(raw, alphabet)
     origin = "" if file_labels is None else f" from {len(paths)} files"
     notes = [f"Read {counted(count, alphabet + ' sequence')}{origin}.", *raw.notes]
     labelling = Labelling(label_column, label_regex, label_rank, metadata, labels)
     table = record_table(
-        raw.ids, status, raw.others, labelling, notes, file_labels=file_labels, warnings=warnings
+        raw.ids,
+        status,
+        raw.others,
+        labelling,
+        notes,
+        made_ids=made_ids,
+        file_labels=file_labels,
+        warnings=warnings,
     )
     return SequenceRecords(table, raw.sequences, notes, alphabet)
 
