@@ -1,0 +1,178 @@
+"""The Explorer dock: choose the map and its colours, search, select and export."""
+
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from qtpy.QtCore import Qt
+from qtpy.QtWidgets import QCheckBox, QFileDialog, QFormLayout, QLineEdit, QSlider, QWidget
+
+import daskembed as de
+
+from .legend import Legend
+from .picture import save_picture
+from .session import Session, counted
+from .widgets import button, choice, note, refill, row, stack
+
+_FASTA = ["FASTA (*.fasta)"]
+_TABLES = ["CSV (*.csv)", "TSV (*.tsv)", "Excel (*.xlsx)", "Parquet (*.parquet)"]
+_SIZE_STEP = 2**0.25
+
+
+class Explorer(QWidget):
+    def __init__(self, napari_viewer: Any) -> None:
+        super().__init__()
+        session = self.session = Session.of(napari_viewer)
+        self.maps, self.columns, self.legend = choice(), choice(), Legend(session)
+        self.query = QLineEdit(placeholderText="IDs, text or a sequence", maxLength=10**7)
+        self.sizes = QSlider(Qt.Orientation.Horizontal, minimum=-6, maximum=6, tracking=False)
+        self.lasso = QCheckBox("Lasso (L)", toolTip="Drag round points. Shift adds to them.")
+        self.neighbor_map = QCheckBox("Neighbour map")
+        self.neighbor_map.setToolTip("Lines to each nearest (red) and second nearest (blue)")
+        self.message = note()
+        self._lay_out()
+        self.maps.textActivated.connect(self.show_map)
+        self.columns.textActivated.connect(session.color_by)
+        self.query.returnPressed.connect(self.search)
+        self.sizes.valueChanged.connect(self._resize_points)
+        self.lasso.toggled.connect(session.pointer.set_lasso)
+        self.neighbor_map.toggled.connect(self._draw_neighbor_map)
+        session.keys.bind("L", self.lasso.click)
+        session.keys.bind("Ctrl+F", self._start_search)
+        session.opened.connect(self._on_opened)
+        session.map_changed.connect(self._on_map)
+        session.recolored.connect(self._on_recolored)
+        session.selected.connect(self._on_selected)
+        session.said.connect(self.message.setText)
+        self._on_opened()
+        if session.layer is not None:
+            self._on_map()
+            self._on_recolored()
+            self.legend.refresh()
+
+    def _lay_out(self) -> None:
+        fields, form = QWidget(), QFormLayout()
+        form.setContentsMargins(0, 0, 0, 0)
+        form.setSpacing(4)
+        form.addRow("Map", self.maps)
+        form.addRow("Colour", self.columns)
+        form.addRow("Size", self.sizes)
+        form.addRow("Search", self.query)
+        fields.setLayout(form)
+        classes = row(
+            button("Show all", self.legend.show_all),
+            button("Show only", self.legend.show_only_chosen, "Hide all but the chosen classes"),
+            button("Deselect", lambda: self.session.select([])),
+        )
+        files = row(
+            button("Export…", self._ask_export, "The selection, or all, as FASTA or a table"),
+            button("Save picture…", self._ask_picture),
+        )
+        tools = row(self.lasso, self.neighbor_map)
+        stack(self, fields, tools, self.legend, classes, files, self.message)
+
+    def show_map(self, name: str) -> None:
+        layers = self.session.layers(self.session.records)
+        if layer := next((each for each in layers if each.metadata["map"] == name), None):
+            self.session.show(layer)
+
+    def search(self) -> None:
+        session, text = self.session, self.query.text()
+        if not text.strip():
+            session.select([])
+        elif len(rows := session.records.find(text)):
+            session.select(rows)
+            self.legend.setFocus()  # so that keys curate, and do not type
+        elif sequence := session.records.as_sequence(text):
+            self.message.setText("Comparing the sequence with every record…")
+            session.search(lambda hits: self._show_hits(sequence, hits), query={"query": sequence})
+        else:
+            self.message.setText(f"No record matches {text.strip()[:60]!r}.")
+
+    def export(self, path: str) -> None:
+        records, rows = self.session.records, self.session.selection
+        with self.session.reporting():
+            de.export(records.store, path, rows=rows if len(rows) else None)
+            self.message.setText(f"Wrote {counted(len(rows) or len(records), 'record')} to {path}.")
+
+    def save_picture(self, path: str) -> None:
+        with self.session.reporting():
+            save_picture(self.session, path)
+            self.message.setText(f"Wrote {path}.")
+
+    def _ask_export(self) -> None:
+        kinds = _TABLES + _FASTA * (self.session.records.store.kind == "sequences")
+        if path := self._ask_path("Export records", kinds):
+            self.export(path)
+
+    def _ask_picture(self) -> None:
+        if path := self._ask_path("Save the view", ["PNG (*.png)", "JPEG (*.jpg)"]):
+            self.save_picture(path)
+
+    def _ask_path(self, title: str, kinds: list[str]) -> str:
+        """The dialog adds the suffix itself, so that it warns before it replaces that file."""
+        dialog = QFileDialog(self, title, filter=";;".join(kinds))
+        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+
+        def use_suffix(kind: str) -> None:
+            dialog.setDefaultSuffix(kind[kind.index("*.") + 2 : -1])
+
+        use_suffix(kinds[0])
+        dialog.filterSelected.connect(use_suffix)
+        return dialog.selectedFiles()[0] if dialog.exec() else ""
+
+    def _start_search(self) -> None:
+        self.parentWidget().raise_()
+        self.query.setFocus()
+        self.query.selectAll()
+
+    def _show_hits(self, sequence: str, hits: pd.DataFrame) -> None:
+        self.session.select(hits["row"], query=(sequence, hits))
+        self.message.setText(f"Selected the {len(hits)} records nearest to the sequence.")
+
+    def _resize_points(self, step: int) -> None:
+        layer = self.session.layer
+        factor = _SIZE_STEP ** (step - layer.metadata.get("size_step", 0))
+        layer.metadata["size_step"] = step
+        if factor != 1:
+            layer.canvas_size_limits = [limit * factor for limit in layer.canvas_size_limits]
+            layer.size = layer.size * factor
+            self.session.overlays.highlight()
+
+    def _draw_neighbor_map(self) -> None:
+        if not self.neighbor_map.isChecked():
+            self.session.overlays.remove("neighbour map")
+        elif "neighbors" not in self.session.records.store.results:
+            self.message.setText("This store was made without neighbours, so it has no such map.")
+            self.neighbor_map.setChecked(False)
+        else:
+            with self.session.reporting():
+                self.session.overlays.neighbor_map(self.session.records.store.neighbor_graph(2))
+
+    def _on_opened(self) -> None:
+        self.setEnabled(self.session.layer is not None)
+        if self.session.layer is None:
+            self.legend.clear()
+            self.message.setText("Drop a store on the window, or make one in the Run dock.")
+        else:
+            self._on_selected()
+
+    def _on_map(self) -> None:
+        layer, layers = self.session.layer, self.session.layers(self.session.records)
+        refill(self.maps, [each.metadata["map"] for each in layers[::-1]], layer.metadata["map"])
+        self._resize_points(self.sizes.value())
+        self._draw_neighbor_map()
+
+    def _on_recolored(self) -> None:
+        records = self.session.records
+        names = dict.fromkeys([*records.descriptive_columns[1:], *records.table])
+        refill(self.columns, names, self.session.column)
+
+    def _on_selected(self) -> None:
+        session = self.session
+        text = f"{Path(session.records.store.path).name}: {counted(len(session.records), 'record')}"
+        if left_out := len(session.records) - len(session.rows):
+            text += f", {left_out:,} left out"
+        if len(session.selection):
+            text += f", {len(session.selection):,} selected"
+        self.message.setText(f"{text}.")

@@ -1,0 +1,105 @@
+"""The layers drawn over a map: the selection, its neighbours, and the whole neighbour map."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from napari.layers import Points, Vectors
+from qtpy.QtCore import QTimer
+
+if TYPE_CHECKING:
+    from .session import Session
+
+_FEW = 30  # so few selected points are enlarged
+_FADED = 0.25
+_LINE_PIXELS = {"neighbours": 1.5, "neighbour map": 0.8}
+_NEAREST, _SECOND = (0.85, 0.1, 0.1, 1), (0.1, 0.3, 0.9, 1)
+
+
+class Overlays:
+    """Each costs in proportion to what it shows, whatever the size of the map."""
+
+    def __init__(self, session: "Session") -> None:
+        self._session, self._viewer = session, session.viewer
+        self._layers: dict[str, Any] = {}
+        self._zoomed = QTimer(session, singleShot=True, interval=100, timeout=self._thin_lines)
+        self._viewer.scene.camera.events.zoom.connect(self._on_zoom)
+
+    def clear(self) -> None:
+        for name in list(self._layers):
+            self.remove(name)
+
+    def remove(self, name: str) -> None:
+        if (layer := self._existing(name)) is not None:
+            self._viewer.layers.selection.discard(layer)
+            self._viewer.layers.remove(layer)
+
+    def highlight(self) -> None:
+        """Draw the selected points again, on top, and let the others fade."""
+        session, base = self._session, self._session.layer
+        places = session.places(session.selection)
+        places = places[places >= 0]
+        base.opacity = _FADED if len(places) > 1 else 1.0
+        if not len(places) and self._existing("selection") is None:
+            return
+        layer = self._layer("selection", Points, border_color="black", size=base.size[0])
+        few = len(places) <= _FEW
+        with layer.events.set_data.blocker():  # each step would upload the points again
+            layer.data = base.data[places]
+        layer.face_color[:] = session.coloring.palette[
+            session.coloring.shades[session.rows[places]]
+        ]
+        layer.size[:], layer.symbol[:] = base.size[0], "disc"
+        layer.border_width[:] = 0.2 if few else 0.1 * (len(places) < 5000)
+        layer.canvas_size_limits = (14, 16) if few else base.canvas_size_limits
+        layer.refresh()
+
+    def link(self, row: int, others: np.ndarray, chosen: int = -1) -> None:
+        """Join a record to its neighbours."""
+        if len(others) or self._existing("neighbours") is not None:
+            colors = np.where((others == chosen)[:, None], _NEAREST, (0.2, 0.2, 0.2, 0.7))
+            self._lines("neighbours", np.full(len(others), row), others, colors)
+
+    def neighbor_map(self, graph: Any) -> None:
+        """Join every record to its nearest neighbour in red, and its second nearest in blue."""
+        starts = np.repeat(np.arange(graph.shape[0]), np.diff(graph.indptr))
+        second = np.arange(len(starts)) > graph.indptr[starts]
+        colors = np.where(second[:, None], _SECOND, _NEAREST)
+        order = np.argsort(~second, kind="stable")  # red on top
+        self._lines("neighbour map", starts[order], graph.indices[order], colors[order])
+
+    def _lines(self, name: str, starts: np.ndarray, ends: np.ndarray, colors: np.ndarray) -> None:
+        points = self._session.layer.data
+        starts, ends = self._session.places(starts), self._session.places(ends)
+        drawn = (starts >= 0) & (ends >= 0)
+        starts, ends = points[starts[drawn]], points[ends[drawn]]
+        layer = self._layer(name, Vectors, vector_style="line", edge_width=self._width(name))
+        layer.data = np.stack([starts, ends - starts], axis=1)
+        if drawn.any():
+            layer.edge_color = colors[drawn]
+
+    def _existing(self, name: str) -> Any:
+        layer = self._layers.get(name)
+        return layer if layer is not None and layer in self._viewer.layers else None
+
+    def _layer(self, name: str, kind: Any, **style: Any) -> Any:
+        if self._existing(name) is None:
+            base, layers = self._session.layer, self._viewer.layers
+            frame = {"ndim": base.ndim, "scale": base.scale, "translate": base.translate}
+            options = {"name": name, "blending": base.blending, "metadata": {"overlay": name}}
+            layer = self._layers[name] = kind(**frame, **options, **style)
+            top = self._existing("selection") if name != "selection" else None
+            layers.insert(len(layers) if top is None else layers.index(top), layer)
+            layer.editable, layers.selection.active = False, base
+        return self._layers[name]
+
+    def _width(self, name: str) -> float:
+        """napari measures a line's width in the data's units, and not in pixels."""
+        return _LINE_PIXELS[name] / self._viewer.scene.camera.zoom / self._session.layer.scale[-1]
+
+    def _on_zoom(self) -> None:
+        self._zoomed.start()
+
+    def _thin_lines(self) -> None:
+        for name in _LINE_PIXELS:
+            if self._session.layer is not None and (layer := self._existing(name)) is not None:
+                layer.edge_width = self._width(name)

@@ -1,0 +1,274 @@
+"""What the docks of one napari window share: the store, the map, the colours and the selection."""
+
+import logging
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+from qtpy.QtCore import QObject, QTimer, Signal
+
+import daskembed as de
+
+from . import window
+from .coloring import Coloring
+from .overlays import Overlays
+from .pointer import Pointer
+from .reader import LayerData, map_layers
+from .records import EDITED, Records
+
+log = logging.getLogger(__name__)
+
+NO_ROWS = np.empty(0, np.int64)
+
+
+class Session(QObject):
+    """The selection is a set of records, not of points, so it holds in every map.
+
+    It is kept apart from napari's `selected_data`, a Python set that is walked at every frame.
+    """
+
+    opened = Signal()
+    map_changed = Signal()
+    recolored = Signal()
+    selected = Signal(object)  # with the dock that chose, or None
+    edited = Signal()
+    said = Signal(str)
+    _answered = Signal(object, object)
+
+    records: Records  # there is none until `layer` is set
+
+    def __init__(self, viewer: Any) -> None:
+        super().__init__(window.main_window(viewer))
+        self.viewer = viewer
+        self.layer: Any = None
+        self.column, self.selection = "label", NO_ROWS
+        self.query: tuple[str, Any] | None = None  # a pasted sequence, and its nearest records
+        self.overlays, self.pointer = Overlays(self), Pointer(self)
+        self.keys = window.Keys(viewer)
+        self._searcher, self._search = ThreadPoolExecutor(1), Future[Any]()
+        self._answered.connect(self._deliver)
+        self._arrival = QTimer(self, singleShot=True, timeout=self._adopt)
+        viewer.layers.events.inserted.connect(self._on_inserted, position="first")
+        viewer.layers.events.removed.connect(self._on_removed)
+        viewer.layers.selection.events.active.connect(self._on_activated)
+        for layer in self.layers():
+            self._watch(layer)
+
+    @classmethod
+    def of(cls, viewer: Any) -> "Session":
+        viewer = getattr(viewer, "__wrapped__", viewer)  # docks are given a slow proxy
+        return window.main_window(viewer).findChild(cls) or cls(viewer)
+
+    @property
+    def rows(self) -> np.ndarray:
+        """The record of each point of the map."""
+        return self.layer.metadata["rows"]
+
+    @property
+    def coloring(self) -> Coloring:
+        return self.records.coloring(self.column)
+
+    def layers(self, records: Records | None = None) -> list[Any]:
+        """The maps of one store, or of all."""
+        maps = [layer for layer in self.viewer.layers if "daskembed" in layer.metadata]
+        return [layer for layer in maps if records in (None, layer.metadata["daskembed"])]
+
+    def places(self, rows: np.ndarray) -> np.ndarray:
+        """Each record's point in the map, or -1."""
+        places = self.rows.searchsorted(rows).clip(max=len(self.rows) - 1)
+        return np.where(self.rows[places] == rows, places, -1)
+
+    def open(self, path: str) -> None:
+        with self.reporting():
+            self.add(map_layers(path))
+
+    def add(self, layers: list[LayerData]) -> None:
+        for data, options, _ in layers:
+            self.viewer.add_points(data, **options)
+        self._adopt()
+
+    def show(self, layer: Any) -> None:
+        """Switch to a map, of this store or another."""
+        if layer is self.layer:
+            return
+        old = self.records if self.layer is not None else None
+        self.overlays.clear()
+        self.layer, self.records = layer, layer.metadata["daskembed"]
+        if old is None or not _same_records(old, self.records):
+            self.selection, self.column = NO_ROWS, ""
+        name = layer.metadata["map"]
+        if self.column not in self.records.table:
+            self.column = self.records.default_column(name)
+        elif self.column.endswith("_cluster") and f"{name}_cluster" in self.records.table:
+            self.column = f"{name}_cluster"
+        for other in self.layers():
+            if other is not layer and other.visible:
+                other.visible = False
+        window.frame(self.viewer, layer)
+        self._paint()
+        if not layer.visible:
+            layer.visible = True
+        self.viewer.layers.selection.active = layer
+        layer.editable = False  # points are records: they may not be moved, added or deleted
+        if old is not self.records:
+            self.query = None
+            self.opened.emit()
+        self.map_changed.emit()
+        self.recolored.emit()
+
+    def color_by(self, column: str) -> None:
+        self.column = column
+        self._paint()
+        self.recolored.emit()
+
+    def hide(self, classes: set[str]) -> None:
+        self.coloring.hidden = classes
+        self._paint()
+
+    def select(self, rows: Any, source: Any = None, query: Any = None) -> None:
+        self._search.cancel()
+        self._search = Future()  # so that an answer still on its way is dropped
+        self.selection, self.query = np.asarray(rows, np.int64), query
+        self.overlays.highlight()
+        self.selected.emit(source)
+
+    def set_label(self, rows: np.ndarray, labels: Any, review: str = "set") -> bool:
+        """Whether the edit was saved."""
+        with self.reporting():
+            self.records.store.edits.set_label(rows, labels, review)
+            self._show_edit(rows)
+            self.said.emit(f"Saved the label of {counted(len(rows), 'record')}.")
+            return True
+        return False
+
+    def undo(self) -> None:
+        with self.reporting():
+            if len(rows := self.records.store.edits.undo()):
+                self._show_edit(rows)
+                self.select(rows)
+            self.said.emit(f"Undid the last edit of {counted(len(rows), 'record')}.")
+
+    def search(self, then: Callable[[Any], None], **query: Any) -> None:
+        """Find true nearest neighbours off the window's thread. Only the latest search answers."""
+        self._search.cancel()
+        self._search = self._searcher.submit(_nearest, self.records, query)
+        self._search.add_done_callback(lambda future: self._answered.emit(future, then))
+
+    @contextmanager
+    def reporting(self) -> Iterator[None]:
+        """Tell the user of a failure that they can mend, such as a damaged store."""
+        try:
+            yield
+        except de.DaskembedError as error:
+            log.warning("%s", error)
+            self.said.emit(str(error))
+
+    def _deliver(self, future: Future, then: Callable[[Any], None]) -> None:
+        if future is self._search and not future.cancelled() and self.layer is not None:
+            with self.reporting():
+                then(future.result())
+
+    def _paint(self) -> None:
+        # Assigning `face_color` would validate the colours, and upload all points twice.
+        colors, self.layer.shown[:] = self.coloring.rgba(self.rows), self.coloring.shown(self.rows)
+        if not np.array_equal(self.layer.face_color, colors):
+            self.layer.face_color[:] = colors
+            if self.layer.visible:
+                self.layer.events.face_color()
+        self.overlays.highlight()
+
+    def _show_edit(self, rows: np.ndarray) -> None:
+        self.records.reread_labels(rows)
+        for layer in self.layers(self.records):
+            for name in EDITED:
+                layer.features[name] = self.records.table[name].array[layer.metadata["rows"]]
+            layer.events.features()
+        if self.column in EDITED:
+            self.color_by(self.column)
+        self.edited.emit()
+
+    def _on_inserted(self, event: Any) -> None:
+        if "daskembed" in event.value.metadata:
+            self._watch(event.value)
+
+    def _watch(self, layer: Any) -> None:
+        # napari turns every point's symbol into text at each redraw, slowly unless it is text.
+        layer.symbol[:] = "disc"
+        layer.events.visible.connect(self._on_visible)
+        layer.events.data.connect(self._on_data)
+        layer.selected_data.events.items_changed.connect(self._on_points_selected)
+        self._arrival.start()  # once the store's other maps are in as well
+
+    def _adopt(self) -> None:
+        """Show the store that came last, in the place of an earlier opening of it."""
+        self._arrival.stop()
+        if not self.layers():
+            return
+        newest = self.layers()[-1].metadata["daskembed"]
+        path, maps = newest.store.path, self.layers(newest)
+        stale = [old for old in self.layers() if old.metadata["daskembed"].store.path == path]
+        wanted = self.layer.metadata["map"] if self.layer in stale else None
+        window.open_docks(self.viewer)
+        self.show(next((new for new in maps if new.metadata["map"] == wanted), maps[-1]))
+        for layer in stale:
+            if layer not in maps:
+                self.viewer.layers.remove(layer)
+        for layer in maps:
+            layer.name = layer.metadata["map"]
+        QTimer.singleShot(0, self._reframe)  # the docks have yet to take their room
+
+    def _reframe(self) -> None:
+        if self.layer is not None:
+            window.frame(self.viewer, self.layer)
+
+    def _on_removed(self, event: Any) -> None:
+        if event.value is self.layer:
+            self.layer, self.selection = None, NO_ROWS
+            self.opened.emit()
+            QTimer.singleShot(0, self._after_removal)
+
+    def _after_removal(self) -> None:
+        if self.layer is None:
+            self.overlays.clear()
+            if self.layers():
+                self.show(self.layers()[-1])
+
+    def _on_activated(self, event: Any) -> None:
+        switching = self.layer is not None and self.layer in self.viewer.layers
+        if switching and not self._arrival.isActive() and event.value in self.layers(self.records):
+            self.show(event.value)
+
+    def _on_visible(self, event: Any) -> None:
+        if event.source.visible and event.source in self.viewer.layers:
+            self.show(event.source)
+
+    def _on_data(self, event: Any) -> None:
+        if event.action in ("added", "removed", "changed"):
+            path = event.source.metadata["daskembed"].store.path
+            self.said.emit("A map's points cannot be edited, so it was opened again.")
+            QTimer.singleShot(0, lambda: self.open(path))
+
+    def _on_points_selected(self) -> None:
+        QTimer.singleShot(0, self._take_selected_points)
+
+    def _take_selected_points(self) -> None:
+        """A selection made through napari, or by another plugin, becomes ours."""
+        if self.layer is not None and self.layer.selected_data:
+            places = np.fromiter(self.layer.selected_data, np.int64)
+            self.layer.selected_data = set()
+            self.select(np.sort(self.rows[places]))
+
+
+def counted(n: int, noun: str) -> str:
+    return f"{n:,} {noun}{'s' * (n != 1)}"
+
+
+def _same_records(old: Records, new: Records) -> bool:
+    return old.store.manifest["id"] == new.store.manifest["id"] and len(old) <= len(new)
+
+
+def _nearest(records: Records, query: dict[str, Any]) -> Any:
+    with de.progress.listening(lambda step, share: None):  # else a terminal would show a bar
+        return de.search(records.background_store, **query)

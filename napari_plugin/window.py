@@ -1,0 +1,78 @@
+"""Fitting the plugin into napari's window: the docks, the camera and the keys."""
+
+from collections.abc import Callable
+from typing import Any
+
+from qtpy.QtCore import Qt
+from qtpy.QtGui import QKeySequence
+from qtpy.QtWidgets import QDockWidget, QLabel, QOpenGLWidget, QShortcut, QWidget
+
+from .reader import WORLD
+
+_ROOM = 1560, 960
+
+
+def main_window(viewer: Any) -> Any:
+    return viewer.window.main_menu.window()
+
+
+def canvas(viewer: Any) -> QWidget:
+    return main_window(viewer).centralWidget().findChild(QOpenGLWidget)
+
+
+def open_docks(viewer: Any) -> None:
+    """Lay the docks out, the first time. Those that the user has closed since stay closed."""
+    window, first = main_window(viewer), "Inspector (daskembed)" not in viewer.window.dock_widgets
+    explorer, table, run, inspector = (
+        viewer.window.add_plugin_dock_widget("daskembed", name)[0]
+        for name in ("Explorer", "Table", "Run", "Inspector")
+    )
+    if not first:
+        return
+    viewer.canvas.background_color_override = "white"  # the colours are chosen for it
+    # The status bar lists a point's features, and would draw any markup in them.
+    for label in window.statusBar().findChildren(QLabel):
+        label.setTextFormat(Qt.TextFormat.PlainText)
+    screen = window.screen().availableSize()
+    room = min(_ROOM[0], screen.width()), min(_ROOM[1], screen.height())
+    window.resize(max(window.width(), room[0]), max(window.height(), room[1]))
+    window.setCorner(Qt.Corner.BottomLeftCorner, Qt.DockWidgetArea.LeftDockWidgetArea)
+    window.setCorner(Qt.Corner.BottomRightCorner, Qt.DockWidgetArea.RightDockWidgetArea)
+    own = {dock.windowTitle(): dock for dock in window.findChildren(QDockWidget)}
+    window.tabifyDockWidget(own["layer controls"], explorer)
+    window.tabifyDockWidget(run, inspector)
+    for dock in explorer, inspector:
+        dock.show()
+        dock.raise_()
+    window.resizeDocks([explorer, inspector], [330, 440], Qt.Orientation.Horizontal)
+    heights = [room[1] * 7 // 10, room[1] // 4, room[1] // 5]
+    window.resizeDocks([explorer, own["layer list"], table], heights, Qt.Orientation.Vertical)
+
+
+def frame(viewer: Any, layer: Any) -> None:
+    """Show the whole of a map, in as many dimensions as it has."""
+    if viewer.dims.ndisplay != layer.ndim:
+        viewer.dims.ndisplay = layer.ndim
+        viewer.scene.camera.angles = (20, 25, 0) if layer.ndim == 3 else (0, 0, 0)
+    if layer.ndim == 3:  # seen in 2-D, it is then flattened and not sliced
+        viewer.dims.thickness = (*viewer.dims.thickness[:-3], *[2 * WORLD] * 3)
+    viewer.fit_to_view(layers=[layer])
+
+
+class Keys:
+    """Shortcuts that work anywhere in the window, but give way to other kinds of layer."""
+
+    def __init__(self, viewer: Any) -> None:
+        self._window, self._shortcuts = main_window(viewer), dict[str, Any]()
+        viewer.layers.selection.events.active.connect(self._on_activated)
+
+    def bind(self, key: str, action: Callable[[], Any]) -> None:
+        if key not in self._shortcuts:
+            self._shortcuts[key] = QShortcut(QKeySequence(key), self._window)
+            self._shortcuts[key].setAutoRepeat(key in "NB")  # a held key must not edit on and on
+        self._shortcuts[key].activated.connect(action)
+
+    def _on_activated(self, event: Any) -> None:
+        ours = event.value is None or {"daskembed", "overlay"} & set(event.value.metadata)
+        for shortcut in self._shortcuts.values():
+            shortcut.setEnabled(bool(ours))
