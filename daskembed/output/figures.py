@@ -11,6 +11,7 @@ import matplotlib.style
 import numpy as np
 import pandas as pd
 from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
@@ -18,7 +19,7 @@ from daskembed.errors import InputError
 from daskembed.output import coloring
 from daskembed.output.colors import GREY, cluster_colors, label_colors
 from daskembed.output.files import destination, replacing
-from daskembed.output.profiles import cluster_profiles
+from daskembed.output.profiles import Cluster, Profiles, cluster_profiles, largest
 from daskembed.output.selection import Selection, chosen_map, cluster_column, sample
 from daskembed.store.store import Store
 from daskembed.store.store import open as open_store
@@ -26,7 +27,6 @@ from daskembed.store.store import open as open_store
 MOST_POINTS = 100_000
 _MOST_VECTOR_POINTS = 5_000
 _MOST_IN_LEGEND = 26
-_MOST_PANELS = 48
 _STYLE: dict[Any, Any] = {
     "text.parse_math": False,  # users' text may hold dollar signs
     "font.size": 9,
@@ -188,53 +188,47 @@ def _profiles_figure(store: Store, rows: Selection) -> Figure:
         clusters = [cluster for cluster in clusters if cluster.number in present]
     if not clusters:
         raise InputError("none of the selected genes is in a cluster")
-    shown = sorted(sorted(clusters, key=lambda cluster: -cluster.size)[:_MOST_PANELS])
+    shown, reach = largest(clusters), profiles.reach()
     across = min(len(shown), max(3, round(len(shown) ** 0.5)))
-    down = -(-len(shown) // across)
-    width, height = max(2.7 * across + 0.5, 4.6), 2.25 * down + 0.7
+    width, height = max(2.8 * across + 0.5, 4.6), 2.25 * -(-len(shown) // across) + 0.55
     figure = Figure(figsize=(width, height))
-    which = (
-        f"The {len(shown)} largest of {len(clusters)} clusters" if shown != clusters else "Clusters"
+    cut = len(shown) < len(clusters)
+    which = f"The {len(shown)} largest of {len(clusters)} clusters" if cut else "Clusters"
+    figure.text(0.55 / width, 1 - 0.3 / height, f"{which}: mean ± SD, and typical genes", size=11)
+    figure.text(
+        0.08 / width, 0.5 - 0.25 / height, "standardized expression", rotation=90, va="center"
     )
-    figure.text(0.55 / width, 1 - 0.28 / height, f"{which}: mean ± SD, and typical genes", size=11)
-    figure.text(0.08 / width, 0.5, "standardized expression", rotation=90, va="center")
-    reach = max(np.nanmax(np.abs(cluster.mean) + cluster.spread, initial=1) for cluster in shown)
+    step = (width - 0.5) / across
     for place, cluster in enumerate(shown):
-        left, top = 0.55 + 2.7 * (place % across), 0.95 + 2.25 * (place // across)
-        box = (
-            left / width,
-            1 - (top + 1.45) / height,
-            (width - 0.5) / across / width - 0.35 / width,
-            1.45 / height,
-        )
-        axes = figure.add_axes(box, ylim=(-1.1 * reach, 1.1 * reach))
-        _draw_cluster(axes, cluster, profiles.times, profiles.time_points)
-        axes.set_yticks([-int(reach), 0, int(reach)] if place % across == 0 else [])
+        down, along = divmod(place, across)
+        inches = np.array([0.55 + step * along, height - 2.4 - 2.25 * down, step - 0.3, 1.5])
+        axes = figure.add_axes(tuple(inches / [width, height, width, height]), ylim=(-reach, reach))
+        axes.set_yticks([-int(reach), 0, int(reach)] if along == 0 else [])
+        _draw_cluster(axes, cluster, profiles)
     return figure
 
 
-def _draw_cluster(axes: Any, cluster: Any, times: np.ndarray, time_points: list[str]) -> None:
-    color = cluster_colors([cluster.number])[cluster.number]
+def _draw_cluster(axes: Any, cluster: Cluster, profiles: Profiles) -> None:
+    color, times = cluster_colors([cluster.number])[cluster.number], profiles.times
     low, high = cluster.mean - cluster.spread, cluster.mean + cluster.spread
     axes.fill_between(times, low, high, color=color, alpha=0.22, lw=0)
-    axes.plot(times, cluster.gene_profiles.T, color="#555555", lw=0.5, alpha=0.6)
+    axes.add_collection(
+        LineCollection(
+            [np.column_stack([times, gene]) for gene in cluster.gene_profiles],
+            color="#555555",
+            lw=0.5,
+            alpha=0.6,
+        )
+    )
     axes.plot(times, cluster.mean, color=color, lw=2)
     title = f"Cluster {cluster.number}: {cluster.size:,} genes"
     title += "" if cluster.stability is None else f", stability {cluster.stability:.2f}"
-    genes = [coloring.shortened(gene, 18) for gene in cluster.genes]
-    while len(", ".join(genes)) > 44:
+    genes = [coloring.shortened(gene, 20) for gene in cluster.genes]
+    while len(", ".join(genes)) > 43:
         genes.pop()
     axes.text(0, 1.15, title, transform=axes.transAxes, size=8.5)
     axes.text(0, 1.04, ", ".join(genes), transform=axes.transAxes, size=7, color="#555555")
-    ticks = _spaced(times, 3 if max(map(len, time_points)) > 5 else 5)
-    axes.set_xticks(times[ticks], [coloring.shortened(time_points[tick], 12) for tick in ticks])
+    ticks = profiles.ticks()
+    names = [coloring.shortened(profiles.time_points[tick], 12) for tick in ticks]
+    axes.set_xticks(times[ticks], names)
     axes.tick_params(labelsize=7)
-
-
-def _spaced(times: np.ndarray, most: int) -> list[int]:
-    """Time points far enough apart for their names to be read."""
-    ticks, gap = [0], (times[-1] - times[0]) / (most + 0.5)
-    for place, time in enumerate(times):
-        if time - times[ticks[-1]] >= gap:
-            ticks.append(place)
-    return ticks

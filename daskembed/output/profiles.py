@@ -6,6 +6,8 @@ import numpy as np
 
 from daskembed.store import Store
 
+_MOST_PANELS = 48
+
 
 class Cluster(NamedTuple):
     number: int
@@ -22,6 +24,20 @@ class Profiles(NamedTuple):
     times: np.ndarray
     time_points: list[str]
     clusters: list[Cluster]
+
+    def ticks(self) -> list[int]:
+        """Time points far enough apart for their names to be read."""
+        most = 3 if max(map(len, self.time_points)) > 5 else 5
+        ticks, gap = [0], np.ptp(self.times) / (most + 0.5)
+        for place, time in enumerate(self.times):
+            if time - self.times[ticks[-1]] >= gap:
+                ticks.append(place)
+        return ticks
+
+    def reach(self) -> float:
+        """How far from zero the plots must go. They share a scale, to be compared."""
+        curves = [np.vstack([np.abs(c.mean) + c.spread, c.gene_profiles]) for c in self.clusters]
+        return 1.05 * float(np.nanmax(np.abs(np.vstack(curves)), initial=1))
 
 
 def cluster_profiles(store: Store) -> Profiles:
@@ -42,6 +58,12 @@ def cluster_profiles(store: Store) -> Profiles:
         )
     names = [str(name) for name in course["time_points"]]
     return Profiles(np.array(course.get("times") or range(len(names)), float), names, clusters)
+
+
+def largest(clusters: list[Cluster]) -> list[Cluster]:
+    """As many as can be shown, in the order of their numbers."""
+    kept = sorted(clusters, key=lambda cluster: -cluster.size)[:_MOST_PANELS]
+    return sorted(kept, key=lambda cluster: cluster.number)
 
 
 def standardized(profiles: np.ndarray) -> np.ndarray:

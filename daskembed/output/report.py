@@ -15,6 +15,7 @@ from daskembed.output.colors import label_colors
 from daskembed.output.files import destination, replacing
 from daskembed.output.report_audit import read_audit
 from daskembed.output.report_data import page_data
+from daskembed.output.selection import blocks
 from daskembed.store.store import Store
 from daskembed.store.store import open as open_store
 
@@ -37,6 +38,7 @@ def report(store: Store | str | os.PathLike, path: str | os.PathLike) -> Path:
         audit=audit,
         colors=colors,
         data=data,
+        n_labels=_count_labels(store, colors),
         summaries=summaries,
         edited=len(store.edits.current()),
         map_titles=MAP_TITLES,
@@ -50,6 +52,13 @@ def report(store: Store | str | os.PathLike, path: str | os.PathLike) -> Path:
     with replacing(target) as draft:
         draft.write_text(page, encoding="utf-8", errors="replace")
     return target
+
+
+def _count_labels(store: Store, colors: dict[str, str]) -> int:
+    if not len(store.edits.history()):
+        return len(colors.keys() - {""})
+    parts = (store.table(["label"], block)["label"] for block in blocks(range(store.n_records)))
+    return len({label for part in parts for label in part.unique()} - {""})
 
 
 def _template() -> jinja2.Template:

@@ -8,10 +8,7 @@ const geneValues = data.profiles?.values && unpacked(data.profiles.values);
 const asText = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
 
 function drawProfiles(plot, traces, range) {
-  const { times, timePoints } = data.profiles;
-  const gap = (times.at(-1) - times[0]) / (timePoints.some((name) => name.length > 5) ? 3.5 : 6.5);
-  const ticks = [0];
-  times.forEach((time, place) => time - times[ticks.at(-1)] >= gap && ticks.push(place));
+  const { times, timePoints, ticks } = data.profiles;
   const xaxis = {
     tickvals: ticks.map((place) => times[place]),
     ticktext: ticks.map((place) => asText(timePoints[place])),
@@ -42,7 +39,6 @@ function drawGene(index, parent) {
 function drawClusters() {
   const { clusters } = data.profiles;
   const edge = ({ mean, spread }, side) => mean.map((value, place) => value + side * spread[place]);
-  const reach = clusters.flatMap((c) => [...edge(c, 1), ...edge(c, -1)]).reduce((most, value) => Math.max(most, Math.abs(value)), 1);
   return [...document.querySelectorAll(".card .profile")].map((plot, place) => {
     const cluster = clusters[place];
     const traces = [
@@ -51,7 +47,7 @@ function drawClusters() {
       ...cluster.geneProfiles.map((y) => ({ y, line: { color: "#55555588", width: 0.8 } })),
       { y: cluster.mean, line: { color: cluster.color, width: 3 } },
     ];
-    return drawProfiles(plot, traces, [-1.1 * reach, 1.1 * reach]);
+    return drawProfiles(plot, traces, [-data.profiles.reach, data.profiles.reach]);
   });
 }
 

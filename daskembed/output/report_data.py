@@ -8,7 +8,7 @@ import pandas as pd
 
 from daskembed.output import coloring
 from daskembed.output.colors import GREY, cluster_colors
-from daskembed.output.profiles import Profiles, cluster_profiles, standardized
+from daskembed.output.profiles import Profiles, cluster_profiles, largest, standardized
 from daskembed.output.report_audit import AuditView
 from daskembed.output.selection import cluster_column, sample
 from daskembed.store import Store
@@ -19,13 +19,12 @@ _MOST_LINKED = 2_000  # in a sample, the records whose neighbours are brought al
 _MOST_COLUMNS = 12  # of the user's own
 _MOST_CLASSES = 200
 _MOST_LETTERS = 120
-_MOST_PANELS = 60
 _MOST_PROFILE_VALUES = 1_000_000
 
 
 def page_data(store: Store, audit: AuditView, colors: dict[str, str]) -> dict[str, Any]:
     profiles = cluster_profiles(store) if "clusters/profiles" in store.results else None
-    typical = [cluster.rows for cluster in profiles.clusters] if profiles else []
+    typical = [cluster.rows for cluster in largest(profiles.clusters)] if profiles else []
     drawn = sample(range(store.n_records), MOST_POINTS)
     linked = drawn if len(drawn) == store.n_records else sample(drawn, _MOST_LINKED)
     nearest = _two_nearest(store, linked)
@@ -122,7 +121,6 @@ def _map(store: Store, name: str, rows: np.ndarray) -> dict[str, Any]:
 
 def _profiles(store: Store, profiles: Profiles, rows: np.ndarray) -> dict[str, Any]:
     colors = cluster_colors(len(profiles.clusters))
-    largest = sorted(profiles.clusters, key=lambda cluster: -cluster.size)[:_MOST_PANELS]
     clusters = [
         {
             "number": cluster.number,
@@ -134,13 +132,15 @@ def _profiles(store: Store, profiles: Profiles, rows: np.ndarray) -> dict[str, A
             "genes": list(zip(cluster.rows.tolist(), cluster.genes, strict=True)),
             "geneProfiles": _numbers(cluster.gene_profiles),
         }
-        for cluster in sorted(largest)
+        for cluster in largest(profiles.clusters)
     ]
     # Every gene's own profile too, where that keeps the page small and the store quick to read.
     small = store.n_records * len(profiles.times) <= _MOST_PROFILE_VALUES
     return {
         "times": profiles.times.tolist(),
         "timePoints": profiles.time_points,
+        "ticks": profiles.ticks(),
+        "reach": profiles.reach(),
         "clusters": clusters,
         "values": _packed(standardized(store.profiles(rows))) if small else None,
     }

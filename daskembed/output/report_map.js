@@ -20,7 +20,7 @@ const PLOT_CONFIG = {
 };
 const PLOT_LAYOUT = {
   font: { family: "system-ui, sans-serif", size: 12, color: "#1d2630" },
-  margin: { l: 60, r: 15, t: 25, b: 45 },
+  margin: { l: 60, r: 15, t: 25, b: 55 },
   showlegend: false,
 };
 
@@ -114,7 +114,7 @@ function drawMap() {
       traces.push(lines(pairs.filter((pair) => pair[1] >= 0), { color, width: 1 }));
     }
   }
-  const opacity = state.marked.length ? 0.3 : 0.85;
+  const opacity = state.marked.length ? Math.min(0.3, size / 25) : 0.85;
   const known = column.codes ? indices : indices.filter((index) => column.numbers[index] !== null);
   traces.push(dots(indices.slice(0, indices.length - known.length), { size, opacity, color: data.grey }));
   traces.push(dots(known, { size, opacity, ...fill(column, known) }));
@@ -124,10 +124,10 @@ function drawMap() {
   }
   const evidence = state.witnesses.map((index) => [state.marked[0], index]);
   traces.push(lines(evidence, { color: "#1d2630", width: 1.5, dash: "dot" }));
-  for (const [chosen, extra] of [[state.witnesses, 4], [state.marked, state.marked.length > 50 ? 1 : 8]]) {
+  for (const [chosen, extra] of [[state.witnesses, 6], [state.marked, state.marked.length > 50 ? 2 : 10]]) {
     const shown = chosen.slice(0, hasWebGL ? undefined : MOST_SVG_POINTS);
     const colors = column.codes ? fill(column, shown) : { color: "#d55e00" };
-    traces.push(dots(shown, { size: size + extra, opacity: 1, line: { color: "#000", width: 1.2 }, ...colors }));
+    traces.push(dots(shown, { size: size + extra, opacity: 1, line: { color: "#000", width: extra / 4 }, ...colors }));
   }
 
   const [xaxis, yaxis, zaxis] = view.map((a) => axis(map.axisTitles[a]));
