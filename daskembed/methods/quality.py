@@ -112,7 +112,7 @@ def map_quality(
 
     figures = {name: None if value != value else value for name, value in figures.items()}
     sampled = {
-        "trustworthiness": len(rows) < len(points),
+        "trustworthiness": len(rows) < np.isfinite(points[:, 0]).sum(),
         "classification_accuracy": np.sum(codes != BLANK) > _MOST_CLASSIFIED,
     }
     figures["sampled"] = [

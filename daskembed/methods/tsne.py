@@ -42,7 +42,7 @@ def tsne(
             negative_gradient_method="fft" if dims == 2 and len(features) > 10_000 else "bh",
             callbacks=lambda *_: progress.report("t-SNE", next(reports) / _ITERATIONS),
             callbacks_every_iters=_REPORT_EVERY,
-            n_jobs=local_threads(),
+            n_jobs=local_threads() if len(features) > 2000 else 1,
             random_state=seed,
         )
         return np.array(optimizer.fit(affinities=affinities))

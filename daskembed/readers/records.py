@@ -22,8 +22,8 @@ LABEL_NAMES = (
 )
 # Ours, and those that the maps, clusters and audit add later.
 _RESERVED = re.compile(
-    r"id|label|status|warning|cluster|fit|audit_score|suggested_label|original_label|review"
-    r"|(isomap|laplacian|tsne[fn]?|pca(f|fo|p|n))_(\d|cluster)"
+    r"id|label|status|warning|cluster|fit|interpolated|audit_score|suggested_label|original_label"
+    r"|review|(isomap|laplacian|tsne[fn]?|pca(f|fo|p|n))_(\d|cluster)"
 )
 
 
