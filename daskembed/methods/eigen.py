@@ -62,16 +62,20 @@ def largest_eigenpairs(
     return values[:count], vectors[:count].T
 
 
-def oriented(points: np.ndarray, weights: np.ndarray, ranks: np.ndarray, dims: int) -> np.ndarray:
-    """Give each axis the sign that its content decides, and fill missing axes with zeros.
-
-    An axis points towards its longer tail, or if it is symmetric, to the first item off centre.
-    """
-    points = np.pad(points, ((0, 0), (0, dims - points.shape[1])))
-    for axis in points.T:
-        skew = weights @ axis**3
-        if abs(skew) <= 1e-4 * (weights @ abs(axis) ** 3):
+def axis_signs(points: np.ndarray, weights: np.ndarray, ranks: np.ndarray) -> np.ndarray:
+    """Signs that point each axis towards its longer tail, or else to the first item off centre."""
+    signs = np.ones(points.shape[1])
+    for number, axis in enumerate(points.T):
+        cubes = axis * axis * axis
+        skew = weights @ cubes
+        if abs(skew) <= 1e-4 * (weights @ abs(cubes)):
             ordered = axis[np.argsort(ranks)]
             skew = ordered[np.argmax(abs(ordered) > abs(axis).max() / 100)]
-        axis *= -1 if skew < 0 else 1
-    return points
+        signs[number] = -1 if skew < 0 else 1
+    return signs
+
+
+def oriented(points: np.ndarray, weights: np.ndarray, ranks: np.ndarray, dims: int) -> np.ndarray:
+    """Give each axis the sign that its content decides, and fill missing axes with zeros."""
+    points = points * axis_signs(points, weights, ranks)
+    return np.pad(points, ((0, 0), (0, dims - points.shape[1])))

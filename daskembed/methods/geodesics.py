@@ -1,6 +1,7 @@
 """Shortest paths through the graph that joins each record to its K nearest."""
 
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,6 +17,12 @@ _PIVOTS = 256
 UPDATE_SECONDS, _NODE_SECONDS, _EDGE_SECONDS = 1.6e-11, 8e-8, 2e-9
 
 
+class Geodesics(NamedTuple):
+    paths: np.ndarray  # padded to whole tiles
+    cutoffs: np.ndarray  # the key of the farthest neighbour that each item chose
+    components: int  # how many had to be joined
+
+
 def cutoffs(keys: np.ndarray, weights_by_rank: np.ndarray, total: float) -> np.ndarray:
     """In each row, the key at which the nearest records, copies included, add up to `total`."""
     count = min(keys.shape[1], int(np.ceil(total / weights_by_rank.min())))
@@ -29,8 +36,7 @@ def cutoffs(keys: np.ndarray, weights_by_rank: np.ndarray, total: float) -> np.n
 
 def geodesics(
     distances: np.ndarray, weights: np.ndarray, ranks: np.ndarray, n_neighbors: float
-) -> tuple[np.ndarray, int]:
-    """All shortest paths, padded to whole tiles, and how many components had to be joined."""
+) -> Geodesics:
     n, by_rank = len(distances), np.argsort(ranks)
 
     def row_cutoffs(rows: slice) -> np.ndarray:
@@ -55,7 +61,7 @@ def geodesics(
     else:
         _floyd_warshall(graph)
     _mirror(graph)
-    return graph, components
+    return Geodesics(graph, limits, components)
 
 
 def _dijkstra(graph: np.ndarray, n: int) -> None:

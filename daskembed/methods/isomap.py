@@ -1,21 +1,23 @@
 """Isomap of distinct items that stand for several records each."""
 
 import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from daskembed.errors import InputError
+from daskembed.graphs.execution import serial_blas
 from daskembed.kernels.heaps import make_keys
 from daskembed.kernels.paths import min_plus_product
 from daskembed.kernels.products import HEIGHT, padded, strips
-from daskembed.methods.eigen import largest_eigenpairs, oriented, product
-from daskembed.methods.geodesics import cutoffs, geodesics
+from daskembed.methods.eigen import axis_signs, largest_eigenpairs, oriented, product
+from daskembed.methods.geodesics import Geodesics, cutoffs, geodesics
 
 log = logging.getLogger(__name__)
 
 _FEWEST_LANDMARK_NEIGHBORS = 8
+_SPARE_AXES = 6
 
 
 @dataclass
@@ -24,33 +26,50 @@ class IsomapModel:
 
     embedding: np.ndarray
     eigenvalues: np.ndarray
+    projection: np.ndarray  # from squared paths to coordinates; its last row is the offset
     weights: np.ndarray
     ranks: np.ndarray
     n_neighbors: float
-    paths: np.ndarray  # the geodesic distances, padded
-    mean_squares: np.ndarray
-    components: int
+    graph: Geodesics
+    sampled: bool
 
     def place(self, distances: np.ndarray) -> np.ndarray:
         """Coordinates for new records, from their distances to the fitted items."""
         (count, n), by_rank = distances.shape, np.argsort(self.ranks)
         keys = make_keys(distances, self.ranks)
         near = keys <= cutoffs(keys, self.weights[by_rank], self.n_neighbors)[:, None]
+        if self.sampled:  # in the exact map, a landmark could have chosen this record too
+            near |= keys <= self.graph.cutoffs
         first_steps = np.full((padded(count, HEIGHT), n), np.inf, np.float32)
         np.copyto(first_steps[:count], distances, where=near)
         paths = np.full((len(first_steps), padded(n)), np.inf, np.float32)
         min_plus_product(first_steps, self._strips, paths)
-        scale = np.divide(
-            0.5, self.eigenvalues, np.zeros_like(self.eigenvalues), where=self.eigenvalues > 0
-        )
-        projection = self.embedding * self.weights[:, None] * scale
         return (
-            self.mean_squares @ projection - np.square(paths[:count, :n], dtype=float) @ projection
+            np.square(paths[:count, :n], dtype=float) @ self.projection[:-1] + self.projection[-1]
         )
+
+    def settled(self, points: np.ndarray, counts: np.ndarray) -> tuple["IsomapModel", np.ndarray]:
+        """The final model and points, once every item is placed.
+
+        Landmarks alone cannot tell axes of similar variance apart. So they give a few spare ones,
+        and the map is the principal components of all the records in those.
+        """
+        if not self.sampled:
+            return self, points
+        dims, centre = points.shape[1] - _SPARE_AXES, counts @ points / counts.sum()
+        points = points - centre
+        with serial_blas():
+            values, axes = np.linalg.eigh((points.T * counts) @ points)
+            values, axes = values[::-1][:dims], axes[:, ::-1][:, :dims]
+            axes = axes * axis_signs(points @ axes, counts, np.arange(len(points)))
+            points = points @ axes
+        projection = np.vstack([self.projection[:-1], self.projection[-1] - centre]) @ axes
+        embedding = points[: len(self.weights)]
+        return replace(self, embedding=embedding, eigenvalues=values, projection=projection), points
 
     @cached_property
     def _strips(self) -> np.ndarray:
-        return strips(self.paths[: len(self.weights)], np.inf)
+        return strips(self.graph.paths[: len(self.weights)], np.inf)
 
 
 def check_neighbors(n_neighbors: float) -> None:
@@ -70,7 +89,8 @@ def fit_isomap(
     """Classical MDS of shortest paths, as if each item were repeated by its weight.
 
     An int `n_neighbors` counts records and a float is a share of them. If the items are a
-    `sampled` few, each keeps enough neighbours for their graph to have a shape.
+    `sampled` few, each keeps enough neighbours for their graph to have a shape, and the model
+    is final only once it is `settled`.
     """
     check_neighbors(n_neighbors)
     n, total = len(distances), weights.sum()
@@ -79,9 +99,10 @@ def fit_isomap(
         n_neighbors = max(1, round(n_neighbors * total))
     if sampled:
         n_neighbors = max(n_neighbors, _FEWEST_LANDMARK_NEIGHBORS * total / n)
-    paths, components = geodesics(distances, weights, ranks, n_neighbors)
-    if components > 1:
-        log.info("Isomap joined %d separate components through their closest pairs.", components)
+        dims += _SPARE_AXES
+    graph = geodesics(distances, weights, ranks, n_neighbors)
+    if graph.components > 1:
+        log.info("Isomap joined %d components through their closest pairs.", graph.components)
 
     roots = np.sqrt(weights)
 
@@ -89,14 +110,14 @@ def fit_isomap(
         return vectors - np.outer(vectors @ roots, roots / total)
 
     def apply(vectors: np.ndarray) -> np.ndarray:
-        return -0.5 * centred(product(paths, centred(vectors) * roots, squared=True) * roots)
+        return -0.5 * centred(product(graph.paths, centred(vectors) * roots, squared=True) * roots)
 
     values, vectors = largest_eigenpairs(apply, n, dims)
     # Paths need not fit any Euclidean space: an axis with no positive eigenvalue stays flat.
     values = np.where(values > 1e-7 * values.max(), values, 0).clip(0)
     embedding = oriented(vectors / roots[:, None] * np.sqrt(values), weights, ranks, dims)
-    mean_squares = product(paths, weights[None] / total, squared=True)[0]
     values = np.pad(values, (0, dims - len(values)))
-    return IsomapModel(
-        embedding, values, weights, ranks, n_neighbors, paths, mean_squares, components
-    )
+    projection = embedding * weights[:, None] * -0.5 / np.where(values > 0, values, np.inf)
+    offset = -product(graph.paths, weights[None] / total, squared=True) @ projection
+    projection = np.vstack([projection, offset])
+    return IsomapModel(embedding, values, projection, weights, ranks, n_neighbors, graph, sampled)

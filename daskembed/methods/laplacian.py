@@ -15,6 +15,7 @@ class LaplacianModel:
 
     embedding: np.ndarray
     eigenvalues: np.ndarray
+    projection: np.ndarray  # from a record's share of affinity with each item to its coordinates
     weights: np.ndarray
     sigma: float
 
@@ -22,12 +23,15 @@ class LaplacianModel:
         """Coordinates for new records: the eigenvector equation, solved for one more row."""
         squares = np.square(distances)
         squares -= squares.min(axis=1, keepdims=True)  # cancels below, and prevents underflow
-        affinities = _affinities(squares, self.sigma)
-        sums = affinities @ (
-            np.column_stack([self.embedding, np.ones(len(self.weights))]) * self.weights[:, None]
-        )
-        stretch = np.where(abs(1 - self.eigenvalues) > 1e-9, 1 - self.eigenvalues, np.inf)
-        return sums[:, :-1] / sums[:, -1:] / stretch
+        terms = np.column_stack([self.projection, np.ones(len(self.weights))]).T * self.weights
+        sums = _affinities(squares, self.sigma) @ terms.T
+        return sums[:, :-1] / sums[:, -1:]
+
+    def settled(
+        self, points: np.ndarray, counts: np.ndarray
+    ) -> tuple["LaplacianModel", np.ndarray]:
+        """Placed points need no correction."""
+        return self, points
 
 
 def check_sigma(sigma: float) -> None:
@@ -68,7 +72,9 @@ def fit_laplacian(
     values, vectors = largest_eigenpairs(apply, n, min(dims, n - 1))
     ranks = np.arange(n) if ranks is None else ranks
     embedding = oriented(vectors / roots[:, None], weights, ranks, dims)
-    return LaplacianModel(embedding, 1 - np.pad(values, (0, dims - len(values))), weights, sigma)
+    values = np.pad(values, (0, dims - len(values)))
+    projection = embedding / np.where(abs(values) > 1e-9, values, np.inf)
+    return LaplacianModel(embedding, 1 - values, projection, weights, sigma)
 
 
 def unit_rows(points: np.ndarray) -> np.ndarray:

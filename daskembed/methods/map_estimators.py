@@ -62,7 +62,8 @@ class _DistanceMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
             return np.vstack(in_threads(self.model_.place, blocks))
         records = Collection.of(as_strings(X))
         with progress.shown():
-            return self._place(records.items)[records.index]
+            placed = self._place(records.items)
+        return np.vstack([np.empty((0, self.n_components)), *placed])[records.index]
 
     def _fit_sequences(self, records: Collection) -> None:
         n, wanted = len(records.items), self.n_landmarks
@@ -77,16 +78,17 @@ class _DistanceMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
         options = {"metric": self.metric, "costs": self.costs, "both_strands": self.both_strands}
         distances = pairwise_distances(self.landmarks_, **options).compute()
         self.model_ = self._fit_model(distances, weights, None, len(chosen) < n)
-        others = np.setdiff1d(np.arange(n), chosen, assume_unique=True)
-        points = np.empty((n, self.n_components))
-        points[chosen] = self.model_.embedding
-        points[others] = self._place([records.items[i] for i in others])
-        self.embedding_ = points[records.index]
+        others = np.delete(np.arange(n), chosen)
+        order = np.concatenate([chosen, others])
+        points = np.vstack(
+            [self.model_.embedding, *self._place([records.items[i] for i in others])]
+        )
+        self.model_, points = self.model_.settled(points, records.counts[order])
+        self.embedding_ = points[np.argsort(order)[records.index]]
 
-    def _place(self, sequences: list[str]) -> np.ndarray:
+    def _place(self, sequences: list[str]) -> list[np.ndarray]:
         place = partial(_place_block, self.model_, self._distance(), self.landmarks_)
-        blocks = [sequences[rows] for rows in spans(len(sequences), 512)]
-        return np.vstack([np.empty((0, self.n_components)), *run(place, blocks, "Placing")])
+        return run(place, [sequences[rows] for rows in spans(len(sequences), 1024)], "Placing")
 
     def _distance(self) -> Metric:
         return Metric.named(self.metric, self.costs, self.both_strands)
@@ -160,7 +162,7 @@ class Isomap(_DistanceMap):
         self, distances: np.ndarray, weights: np.ndarray, ranks: Any, sampled: bool
     ) -> Any:
         model = fit_isomap(distances, weights, self.n_components, self.n_neighbors, ranks, sampled)
-        self.n_graph_components_ = model.components
+        self.n_graph_components_ = model.graph.components
         return model
 
 

@@ -59,18 +59,20 @@ def ensure_map(
     result = f"maps/{name}"
     if store.holds(result, parameters) and store.summary(result)["batches"] == batches:
         return
-    summary: dict[str, Any] = {"batches": batches}
+    summary, parts = dict[str, Any](batches=batches), {}
     if name == "tsne":
         points = tsne(ensure_neighbors(store, space), space.features, **parameters)
     else:
         model = _fit(space, name, parameters, batches)
         placed = space.beyond(len(model.weights), model.place, f"Placing on {name}")
         points = np.vstack([model.embedding, *placed])
+        model, points = model.settled(points, space.counts(batches, len(points)))
+        parts["projection"] = model.projection
         summary["eigenvalues"] = model.eigenvalues.tolist()
         if name == "isomap":
-            summary["components"] = model.components
+            summary["components"] = model.graph.components
     store.withdraw(f"clusters/{name}", "quality")
-    parts = {"coordinates": points.astype(np.float32)}
+    parts["coordinates"] = points.astype(np.float32)
     store.write(result, parameters, parts, summary, {name: "coordinates"}, ("coordinates",))
 
 
@@ -86,14 +88,14 @@ def _fit(space: SequenceSpace, name: str, parameters: dict[str, Any], batches: i
 def place_added(store: StoreWriter, space: SequenceSpace, name: str, n_old: int) -> np.ndarray:
     """Coordinates for the items from `n_old` on, in the frame of the stored map."""
     result = store.results[f"maps/{name}"]
-    old = store.array(f"maps/{name}", "coordinates")[:n_old].astype(np.float64)
     if name == "tsne":
+        old = store.array("maps/tsne", "coordinates")[:n_old]
         return place_by_neighbors(
             old, nearest(space.items[n_old:], space.items[:n_old], 3, space.distance)
         )
-    # The shortest paths would double the store, so they are found again. The axes are the stored ones.
+    # Shortest paths would double the store, so they are found again; the axes are stored.
     model = _fit(space, name, result["parameters"], result["summary"]["batches"])
-    model = replace(model, embedding=old[: len(model.weights)])
+    model = replace(model, projection=store.array(f"maps/{name}", "projection")[:])
     return np.vstack(space.beyond(len(model.weights), model.place, f"Placing on {name}", n_old))
 
 

@@ -82,10 +82,14 @@ class SequenceSpace(Space):
 
     def weights(self, batches: int) -> np.ndarray:
         """How many records each fitted item stands for, in a map of the first `batches` inputs."""
-        if not self.exact:
-            return self.store.array("sequences", "weights")[:]
+        if self.exact:
+            return self.counts(batches).astype(np.float64)
+        return self.store.array("sequences", "weights")[:]
+
+    def counts(self, batches: int, n_items: int = 0) -> np.ndarray:
+        """The copies of each item among the records of the first `batches` inputs."""
         index = self.store.index(slice(sum(b["records"] for b in self.store.inputs[:batches])))
-        return np.bincount(index[index >= 0]).astype(np.float64)
+        return np.bincount(index[index >= 0], minlength=n_items)
 
     def beyond(
         self, n_fitted: int, function: Any, step: str, first: int | None = None

@@ -64,7 +64,7 @@ def test_shortest_paths_agree_with_scipy(monkeypatch, node_seconds):
     distances = untied(555).astype(np.float32)
     near = distances <= np.sort(distances)[:, [9]]
     expected = shortest_path(sparse.csr_array(distances * near), directed=False)
-    found, _ = geodesics.geodesics(distances, np.ones(555), np.arange(555), 9)
+    found = geodesics.geodesics(distances, np.ones(555), np.arange(555), 9).paths
     np.testing.assert_allclose(found[:555, :555], expected, rtol=1e-5)
 
 
@@ -125,7 +125,7 @@ def test_distant_families_are_joined_by_their_closest_pair():
     x = chain(10, 40) + [s.replace("A", "G").replace("C", "T") for s in chain(10, 40)]
     model = de.Isomap(3).fit(x)
     assert model.n_graph_components_ == 2
-    assert model.model_.paths[:10, 10:20].min() == matrix(x)[:10, 10:].min() == 1
+    assert model.model_.graph.paths[:10, 10:20].min() == matrix(x)[:10, 10:].min() == 1
 
 
 def test_a_ring_has_repeated_and_negative_eigenvalues():
@@ -150,8 +150,8 @@ def test_a_long_chain_converges(caplog):
 @BOTH
 def test_landmarks_approximate_the_exact_map(families, estimator):
     x = [s for length in (30, 45, 70, 100) for s in families(300, length, 3, length)]
-    exact, approximate = (estimator(n_landmarks=n).fit(x) for n in (None, 300))
-    assert len(approximate.landmarks_) == 300
+    exact, approximate = (estimator(n_landmarks=n).fit(x) for n in (None, 200))
+    assert len(approximate.landmarks_) == 200
     assert procrustes(exact.embedding_, approximate.embedding_)[2] < 0.05
 
 
