@@ -19,6 +19,7 @@ MAP_TITLES = {
     "tsnen": "t-SNE-N",
 }
 LABEL_COLUMNS = ("label", "original_label", "suggested_label")
+_NUMBER = r"[+-]?(?:0|[1-9]\d*|\d*\.\d+)(?:[eE][+-]?\d+)?"
 
 
 class Classes(NamedTuple):
@@ -33,8 +34,19 @@ def is_cluster(name: str, values: pd.Series) -> bool:
     return name.split("_")[-1] == "cluster" and values.dtype.kind == "i"
 
 
-def is_quantity(name: str, values: pd.Series) -> bool:
-    return values.dtype.kind in "iuf" and not is_cluster(name, values)
+def quantity(name: str, values: pd.Series) -> np.ndarray | None:
+    """The column as numbers, if it suits a scale of colour.
+
+    The readers keep "1.50" as text, for its spelling. "007" is a name, and stays one.
+    """
+    if values.dtype.kind in "iuf":
+        return None if is_cluster(name, values) else values.to_numpy(float, na_value=np.nan)
+    if name in LABEL_COLUMNS or values.dtype.kind != "O":
+        return None
+    given = values[~values.isin(["", "NA", "N/A", "NaN", "nan"])].astype(str)
+    if all(len(part) and part.str.fullmatch(_NUMBER).all() for part in (given[:20], given)):
+        return pd.to_numeric(values, errors="coerce").to_numpy(float, na_value=np.nan)
+    return None
 
 
 def classes(name: str, values: pd.Series, of_labels: dict[str, str]) -> Classes:
@@ -48,7 +60,9 @@ def classes(name: str, values: pd.Series, of_labels: dict[str, str]) -> Classes:
             (of_labels, "no label") if name in LABEL_COLUMNS else (label_colors(values), "none")
         )
     present = set(values.unique().tolist())
-    order = [value for value in colors if value in present] + sorted(present - set(colors))
+    order: list[Any] = [value for value in colors if value in present] + sorted(
+        present - set(colors)
+    )
     names = [blank if value in ("", -1) else str(value) for value in order]
     codes = pd.Index(order).get_indexer(values)
     return Classes(codes, names, [colors.get(value, GREY) for value in order])

@@ -24,7 +24,7 @@ def label_colors(source: Store | str | os.PathLike | Iterable[Any]) -> dict[str,
     """A "#rrggbb" for each label of a store, or of a list of labels. No label, "", is grey.
 
     The largest classes get the most distinct colours. A store's colours follow its labels as they
-    were read, so neither edits nor added records change them: a new label takes the next colour.
+    were read, so neither edits nor added records change them. Labels made by edits come last.
     """
     if isinstance(source, Store | str | os.PathLike):
         labels = _store_labels(source if isinstance(source, Store) else Store(source))

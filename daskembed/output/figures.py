@@ -100,8 +100,8 @@ def _figure(
     noun = "genes" if store.kind == "expression" else "records"
     count = f"{len(points):,} {noun}" + f", a sample of {len(rows):,}" * (len(drawn) < len(rows))
     figure.text(0.11, 0.945, f"{coloring.MAP_TITLES.get(name, name)} of {count}", size=11)
-    if coloring.is_quantity(str(values.name), values):
-        _draw_quantity(figure, axes, points, values)
+    if (numbers := coloring.quantity(str(values.name), values)) is not None:
+        _draw_quantity(figure, axes, points, numbers, str(values.name))
     else:
         _draw_classes(figure, axes, points, values, colors)
     return figure
@@ -160,14 +160,15 @@ def _draw_classes(
         artist.set_text(text)
 
 
-def _draw_quantity(figure: Figure, axes: Any, points: np.ndarray, values: pd.Series) -> None:
-    numbers = values.to_numpy(float, na_value=np.nan)
+def _draw_quantity(
+    figure: Figure, axes: Any, points: np.ndarray, numbers: np.ndarray, name: str
+) -> None:
     known = np.flatnonzero(np.isfinite(numbers))
     known = known[np.argsort(numbers[known], kind="stable")]  # the highest on top
     _scatter(axes, np.delete(points, known, axis=0), len(points), color=GREY)
     drawn = _scatter(axes, points[known], len(points), c=numbers[known], cmap="viridis")
     bar = figure.add_axes((0.77, 0.3, 0.022, 0.5))
-    figure.colorbar(drawn, bar, label=coloring.shortened(str(values.name), 40))
+    figure.colorbar(drawn, bar, label=coloring.shortened(name, 40))
 
 
 def _scatter(axes: Any, points: np.ndarray, among: int = 0, **style: Any) -> Any:

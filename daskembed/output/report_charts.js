@@ -5,7 +5,8 @@ const STILL = { responsive: true, displayModeBar: false };
 const geneValues = data.profiles?.values && unpacked(data.profiles.values);
 
 // Plotly reads a little HTML in its texts.
-const asText = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+const asText = (text) =>
+  text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
 
 function drawProfiles(plot, traces, range) {
   const { times, timePoints, ticks } = data.profiles;
@@ -52,7 +53,11 @@ function drawClusters() {
 }
 
 function drawCurves(plot, curves, more) {
-  const traces = curves.map(({ color, ...curve }) => ({ ...curve, mode: "lines+markers", line: { color } }));
+  const traces = curves.map(({ color, ...curve }) => ({
+    ...curve,
+    mode: "lines+markers",
+    line: { color },
+  }));
   const legend = { orientation: "h", y: 1, yanchor: "bottom" };
   const layout = { ...PLOT_LAYOUT, showlegend: true, legend, hovermode: "x unified", ...more };
   return Plotly.newPlot(plot, traces, layout, STILL);
@@ -62,16 +67,33 @@ function drawEvidence() {
   const x = data.evidence.map(({ k }) => k);
   const curve = (name, color) => ({ name, color, x, y: data.evidence.map((tried) => tried[name]) });
   const k = Number($("evidence").dataset.k);
-  const chosen = { type: "line", x0: k, x1: k, y0: 0, y1: 1, yref: "paper", line: { dash: "dot", width: 1 } };
-  return drawCurves($("evidence"), [curve("silhouette", "#0072b2"), curve("stability", "#e69f00")], {
-    xaxis: axis("number of clusters, k", { tickvals: x }),
-    yaxis: axis("", { hoverformat: ".3f" }),
-    shapes: [chosen],
-  });
+  const chosen = {
+    type: "line",
+    x0: k,
+    x1: k,
+    y0: 0,
+    y1: 1,
+    yref: "paper",
+    line: { dash: "dot", width: 1 },
+  };
+  return drawCurves(
+    $("evidence"),
+    [curve("silhouette", "#0072b2"), curve("stability", "#e69f00")],
+    {
+      xaxis: axis("number of clusters, k", { tickvals: x }),
+      yaxis: axis("", { hoverformat: ".3f" }),
+      shapes: [chosen],
+    },
+  );
 }
 
 function drawDPlot(key) {
-  const curves = data.validation.map((map) => ({ name: map.title, color: map.color, x: map.b, y: map[key] }));
+  const curves = data.validation.map((map) => ({
+    name: map.title,
+    color: map.color,
+    x: map.b,
+    y: map[key],
+  }));
   const yaxis = axis(key.toUpperCase(), { hoverformat: ".3f" });
   return drawCurves($(key), curves, { xaxis: axis("b, genes"), yaxis });
 }
@@ -82,13 +104,15 @@ function sortBy(heading) {
   heading.setAttribute("aria-sort", ascending ? "ascending" : "descending");
   const body = heading.closest("table").tBodies[0];
   const { compare } = new Intl.Collator("en", { numeric: true });
-  const order = (a, b) => (a.dataset.sort ? a.dataset.sort - b.dataset.sort || 0 : compare(a.textContent, b.textContent));
+  const order = (a, b) =>
+    a.dataset.sort ? a.dataset.sort - b.dataset.sort || 0 : compare(a.textContent, b.textContent);
   const cells = [...body.rows].map((row) => row.cells[heading.cellIndex]);
   cells.sort((a, b) => (ascending ? order(a, b) : order(b, a)));
   body.append(...cells.map((cell) => cell.parentElement));
 }
 
-for (const heading of document.querySelectorAll(".sortable th")) heading.onclick = () => sortBy(heading);
+for (const heading of document.querySelectorAll(".sortable th"))
+  heading.onclick = () => sortBy(heading);
 Promise.all([
   data.maps.length && startMap(),
   ...(data.profiles ? drawClusters() : []),

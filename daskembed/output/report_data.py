@@ -81,11 +81,8 @@ def _shown_columns(store: Store) -> list[str]:
 
 def _column(name: str, values: pd.Series, colors: dict[str, str]) -> dict[str, Any]:
     """Numbers, classes with their colours, or free text."""
-    if coloring.is_quantity(name, values):
-        return {
-            "name": name,
-            "numbers": _numbers(values.to_numpy(float, na_value=np.nan), values.dtype.kind == "f"),
-        }
+    if (numbers := coloring.quantity(name, values)) is not None:
+        return {"name": name, "numbers": _numbers(numbers)}
     always = name in coloring.LABEL_COLUMNS or coloring.is_cluster(name, values)
     if always or values.nunique() <= min(_MOST_CLASSES, len(values) / 2):
         codes, names, palette = coloring.classes(name, values, colors)
@@ -95,14 +92,15 @@ def _column(name: str, values: pd.Series, colors: dict[str, str]) -> dict[str, A
     return {"name": name, "texts": cut}
 
 
-def _numbers(values: Any, rounded: bool = True) -> list[Any]:
-    """Fit for JSON, which has no NaN."""
+def _numbers(values: Any) -> list[Any]:
+    """Fit for JSON, which has no NaN, and with decimals only up to the fifth significant digit."""
     values = np.asarray(values, float)
-    if rounded:  # to five significant digits
-        with np.errstate(all="ignore"):
-            scale = 10 ** (4 - np.floor(np.log10(np.abs(values)))).clip(0, 22)
-            values = np.where(np.abs(values) < 1e-17, values, np.round(values * scale) / scale)
-    return np.where(np.isfinite(values), values.astype(object), None).tolist()
+    with np.errstate(all="ignore"):
+        scale = 10 ** (4 - np.floor(np.log10(np.abs(values)))).clip(0, 22)
+        values = np.where(np.abs(values) < 1e-17, values, np.round(values * scale) / scale)
+    fit = values.astype(object)
+    fit[~np.isfinite(values)] = None
+    return fit.tolist()
 
 
 def _packed(values: np.ndarray) -> str:

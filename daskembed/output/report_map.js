@@ -55,7 +55,9 @@ function details(index, most) {
     .filter(({ name }) => !isClusters(name) || name === currentMap().clusters)
     .filter(({ name }) => name !== "label" || data.labelled)
     .map((column) => [column.name, valueOf(column, index)])
-    .filter(([name, value]) => ![null, "", "none"].includes(value) && `${name} ${value}` !== "status ok")
+    .filter(
+      ([name, value]) => ![null, "", "none"].includes(value) && `${name} ${value}` !== "status ok",
+    )
     .slice(0, most)
     .flatMap(([name, value]) => [element("dt", {}, name), element("dd", {}, value)]);
   return element("dl", {}, ...lines);
@@ -65,14 +67,16 @@ function details(index, most) {
 
 function visible(map, column) {
   let indices = everyIndex.filter((index) => !Number.isNaN(map.axes[0][index]));
-  if (state.alone !== null) indices = indices.filter((index) => column.codes[index] === state.alone);
+  if (state.alone !== null)
+    indices = indices.filter((index) => column.codes[index] === state.alone);
   const thinned = !hasWebGL && indices.length > MOST_WITHOUT_WEBGL;
   $("thinned").hidden = !thinned;
   if (thinned) {
     const step = Math.ceil(indices.length / MOST_WITHOUT_WEBGL);
     const suspects = new Set(data.suspects);
     indices = indices.filter((index, place) => place % step === 0 || suspects.has(index));
-    $("thinned").textContent = `This browser has no WebGL, so it draws 1 point in ${step}, and the suspects.`;
+    $("thinned").textContent =
+      `This browser has no WebGL, so it draws 1 point in ${step}, and the suspects.`;
   }
   // Grey goes below; small classes and high values go on top.
   const height = column.codes
@@ -105,38 +109,80 @@ function drawMap() {
   const rings = (chosen, extra, color, width) =>
     dots(chosen, { symbol: "circle-open", size: size + extra, color, line: { width } });
   const lines = (pairs, line) =>
-    trace(pairs.flatMap((pair) => [...pair, -1]), { mode: "lines", hoverinfo: "skip", line });
+    trace(
+      pairs.flatMap((pair) => [...pair, -1]),
+      { mode: "lines", hoverinfo: "skip", line },
+    );
 
   const traces = [];
   if ($("show-links").checked) {
-    for (const [rank, color] of [[1, "rgba(0,90,200,0.45)"], [0, "rgba(215,25,28,0.55)"]]) {
+    for (const [rank, color] of [
+      [1, "rgba(0,90,200,0.45)"],
+      [0, "rgba(215,25,28,0.55)"],
+    ]) {
       const pairs = indices.map((index) => [index, data.links[rank][index]]);
-      traces.push(lines(pairs.filter((pair) => pair[1] >= 0), { color, width: 1 }));
+      traces.push(
+        lines(
+          pairs.filter((pair) => pair[1] >= 0),
+          { color, width: 1 },
+        ),
+      );
     }
   }
   const opacity = state.marked.length ? Math.min(0.3, size / 25) : 0.85;
   const known = column.codes ? indices : indices.filter((index) => column.numbers[index] !== null);
-  traces.push(dots(indices.slice(0, indices.length - known.length), { size, opacity, color: data.grey }));
+  traces.push(
+    dots(indices.slice(0, indices.length - known.length), { size, opacity, color: data.grey }),
+  );
   traces.push(dots(known, { size, opacity, ...fill(column, known) }));
   if ($("ring-suspects").checked && !state.marked.length) {
     const drawn = new Set(indices);
-    traces.push(rings(data.suspects.filter((index) => drawn.has(index)), 5, "#1d2630", 1));
+    traces.push(
+      rings(
+        data.suspects.filter((index) => drawn.has(index)),
+        5,
+        "#1d2630",
+        1,
+      ),
+    );
   }
   const evidence = state.witnesses.map((index) => [state.marked[0], index]);
   traces.push(lines(evidence, { color: "#1d2630", width: 1.5, dash: "dot" }));
-  for (const [chosen, extra] of [[state.witnesses, 6], [state.marked, state.marked.length > 50 ? 2 : 10]]) {
+  for (const [chosen, extra] of [
+    [state.witnesses, 6],
+    [state.marked, state.marked.length > 50 ? 2 : 10],
+  ]) {
     const shown = chosen.slice(0, hasWebGL ? undefined : MOST_SVG_POINTS);
     const colors = column.codes ? fill(column, shown) : { color: "#d55e00" };
-    traces.push(dots(shown, { size: size + extra, opacity: 1, line: { color: "#000", width: extra / 4 }, ...colors }));
+    traces.push(
+      dots(shown, {
+        size: size + extra,
+        opacity: 1,
+        line: { color: "#000", width: extra / 4 },
+        ...colors,
+      }),
+    );
   }
 
   const [xaxis, yaxis, zaxis] = view.map((a) => axis(map.axisTitles[a]));
-  const frame = solid ? { scene: { xaxis, yaxis, zaxis, aspectmode: "cube" }, margin: { l: 0, r: 0, t: 0, b: 0 } } : { xaxis, yaxis };
-  const layout = { ...PLOT_LAYOUT, ...frame, hovermode: "closest", uirevision: `${map.title} ${view} ${state.zooms}` };
+  const frame = solid
+    ? { scene: { xaxis, yaxis, zaxis, aspectmode: "cube" }, margin: { l: 0, r: 0, t: 0, b: 0 } }
+    : { xaxis, yaxis };
+  const layout = {
+    ...PLOT_LAYOUT,
+    ...frame,
+    hovermode: "closest",
+    uirevision: `${map.title} ${view} ${state.zooms}`,
+  };
   $("links-note").hidden = !$("show-links").checked;
   $("view-choice").parentElement.hidden = map.axes.length < 3;
   drawLegend(column);
-  return Plotly.react($("plot"), traces, layout, solid ? { ...PLOT_CONFIG, modeBarButtons: [["toImage", "resetCameraDefault3d"]] } : PLOT_CONFIG);
+  return Plotly.react(
+    $("plot"),
+    traces,
+    layout,
+    solid ? { ...PLOT_CONFIG, modeBarButtons: [["toImage", "resetCameraDefault3d"]] } : PLOT_CONFIG,
+  );
 }
 
 function entry(color, name, note, onclick) {
@@ -150,7 +196,15 @@ function entry(color, name, note, onclick) {
 }
 
 function more(count) {
-  return count > MOST_LISTED ? [element("p", { className: "quiet" }, `and ${(count - MOST_LISTED).toLocaleString("en")} more`)] : [];
+  return count > MOST_LISTED
+    ? [
+        element(
+          "p",
+          { className: "quiet" },
+          `and ${(count - MOST_LISTED).toLocaleString("en")} more`,
+        ),
+      ]
+    : [];
 }
 
 function drawLegend(column) {
@@ -159,10 +213,15 @@ function drawLegend(column) {
   column.codes?.forEach((code, index) => (counts[code] += !Number.isNaN(x[index])));
   const present = [...counts.keys()].filter((code) => counts[code]);
   const entries = present.slice(0, MOST_LISTED).map((code) => {
-    const button = entry(column.colors[code], column.names[code], counts[code].toLocaleString("en"), () => {
-      state.alone = state.alone === code ? null : code;
-      drawMap();
-    });
+    const button = entry(
+      column.colors[code],
+      column.names[code],
+      counts[code].toLocaleString("en"),
+      () => {
+        state.alone = state.alone === code ? null : code;
+        drawMap();
+      },
+    );
     button.setAttribute("aria-pressed", state.alone === code);
     return button;
   });
@@ -177,9 +236,15 @@ function recordEntry(index, note = "") {
   return entry(color, data.ids[index], note, () => mark([index]));
 }
 
-function mark(indices, witnesses = [], heading = `${indices.length.toLocaleString("en")} on this page`) {
+function mark(
+  indices,
+  witnesses = [],
+  heading = `${indices.length.toLocaleString("en")} on this page`,
+) {
   Object.assign(state, { marked: indices, witnesses });
-  $("selection").querySelectorAll(".profile").forEach((plot) => Plotly.purge(plot));
+  $("selection")
+    .querySelectorAll(".profile")
+    .forEach((plot) => Plotly.purge(plot));
   const clear = element("button", { className: "group", onclick: clearMarks }, "Clear");
   if (indices.length === 1) {
     const [index] = indices;
@@ -190,7 +255,12 @@ function mark(indices, witnesses = [], heading = `${indices.length.toLocaleStrin
     drawGene(index, $("selection"));
   } else {
     const entries = indices.slice(0, MOST_LISTED).map((index) => recordEntry(index));
-    $("selection").replaceChildren(clear, element("h3", {}, heading), ...entries, ...more(indices.length));
+    $("selection").replaceChildren(
+      clear,
+      element("h3", {}, heading),
+      ...entries,
+      ...more(indices.length),
+    );
   }
   $("selection").parentElement.scrollTop = 0;
   drawMap();
@@ -208,8 +278,13 @@ let searchTexts;
 function search() {
   const query = $("search").value.trim().toLowerCase();
   if (!query) return clearMarks();
-  const searched = data.columns.filter(({ name, numbers }) => !numbers && !isClusters(name) && !["status", "suggested_label"].includes(name));
-  searchTexts ??= everyIndex.map((index) => [data.ids[index], ...searched.map((column) => valueOf(column, index))].join("\n").toLowerCase());
+  const searched = data.columns.filter(
+    ({ name, numbers }) =>
+      !numbers && !isClusters(name) && !["status", "suggested_label"].includes(name),
+  );
+  searchTexts ??= everyIndex.map((index) =>
+    [data.ids[index], ...searched.map((column) => valueOf(column, index))].join("\n").toLowerCase(),
+  );
   const isExact = (index) => data.ids[index].toLowerCase() === query;
   const found = everyIndex.filter((index) => searchTexts[index].includes(query));
   found.sort((a, b) => isExact(b) - isExact(a));
@@ -228,7 +303,11 @@ function followPointer({ clientX, clientY }) {
 }
 
 function indicesOf(rows = "") {
-  return rows.split(" ").filter(Boolean).map((row) => indexOfRow.get(Number(row))).filter((index) => index !== undefined);
+  return rows
+    .split(" ")
+    .filter(Boolean)
+    .map((row) => indexOfRow.get(Number(row)))
+    .filter((index) => index !== undefined);
 }
 
 function followLink({ target }) {
@@ -244,10 +323,19 @@ function followLink({ target }) {
 async function startMap() {
   for (const map of data.maps) map.axes = map.axes.map(unpacked);
   const colorings = data.columns
-    .filter(({ name, texts }) => !texts && !isClusters(name) && name !== "status" && (name !== "label" || data.labelled))
+    .filter(
+      ({ name, texts }) =>
+        !texts && !isClusters(name) && name !== "status" && (name !== "label" || data.labelled),
+    )
     .map(({ name }) => new Option(name, name));
-  if (data.maps.some((map) => map.clusters)) colorings.splice(Number(data.labelled), 0, new Option("cluster", ""));
-  const views = [["3-D", "012"], ["Axes 1 and 2", "01"], ["Axes 1 and 3", "02"], ["Axes 2 and 3", "12"]];
+  if (data.maps.some((map) => map.clusters))
+    colorings.splice(Number(data.labelled), 0, new Option("cluster", ""));
+  const views = [
+    ["3-D", "012"],
+    ["Axes 1 and 2", "01"],
+    ["Axes 1 and 3", "02"],
+    ["Axes 2 and 3", "12"],
+  ];
   $("map-choice").append(...data.maps.map((map, place) => new Option(map.title, place)));
   $("view-choice").append(...views.slice(hasWebGL ? 0 : 1).map((view) => new Option(...view)));
   $("color-choice").append(...colorings);
