@@ -22,7 +22,7 @@ _CHOICES = 8  # neighbours that each entry chooses
 _SMALLEST_FAMILY = 3
 # For each size of family. Most families are rightly labelled, so they start with some credit.
 # A large one crowds other classes out of its neighbours, so those may lie well past the last.
-_FAMILY_CREDIT = (5.0, 4.0, 5.0)
+_FAMILY_CREDIT = (6.0, 4.5, 5.5)
 _FAMILY_HORIZON = (1.0, 1.15, 1.8)
 _CLOSEST = 1.3  # the most that close neighbours can multiply doubt by
 

@@ -85,7 +85,7 @@ class Entries:
         """For each of FAMILY_SIZES, a number for each entry, shared within its family.
 
         A family is a largest single-linkage cluster within a class that stays within that
-        size and leaves enough of the class outside to judge it by.
+        size and leaves a third of the class outside to judge it by.
         """
         same = (self.label_of(self.neighbors) == self.label[:, None]) & self.judged[:, None]
         same &= same.cumsum(axis=1, dtype=np.int16) <= _LINKS
@@ -94,7 +94,8 @@ class Entries:
         graph = sparse.csr_matrix((lengths, self.neighbors[same], starts), (len(self), len(self)))
         tree = minimum_spanning_tree(graph, overwrite=True).tocoo()
         order = np.argsort(tree.data, kind="stable")
-        room = np.append(self.class_sizes, 0)[self.label] - FEWEST_TO_JUDGE
+        sizes = np.append(self.class_sizes, 0)[self.label]
+        room = np.minimum(sizes - FEWEST_TO_JUDGE, 2 * sizes // 3)
         return [
             _link(tree.row[order], tree.col[order], np.minimum(room, size)) for size in FAMILY_SIZES
         ]

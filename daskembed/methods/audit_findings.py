@@ -127,7 +127,7 @@ def _outliers(
     if known.sum() < 10:
         return
     low, high = np.quantile(nearest[known], [0.25, 0.75])
-    typical = np.median(landmark_distances[:: len(nearest) // 1000 + 1])
+    typical = np.median(landmark_distances[entries.item[:: len(entries) // 1000 + 1]])
     fence = np.clip(high + 3 * (high - low), typical / 4, typical)
     alone = known & (nearest > fence)
     for members, records in _groups(entries, entries.item, alone[entries.item]):

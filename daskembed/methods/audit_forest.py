@@ -23,12 +23,7 @@ def find_witnesses(entries: Entries, landmark_distances: np.ndarray, seed: int) 
     from sklearn.tree import ExtraTreeClassifier
 
     labelled = np.flatnonzero(entries.label != BLANK)
-    scale = float(landmark_distances.max()) or 1.0
-    partners, contrasted = _partners(landmark_distances, scale)
-    features = np.empty((len(entries), landmark_distances.shape[1]), np.float32)
-    for block in blocks(len(entries)):
-        distances = landmark_distances[entries.item[block]] / scale
-        features[block] = distances - distances[:, partners] * contrasted
+    features = _features(landmark_distances, entries.item)
     share = min(_BAG_SHARE, _LARGEST_BAG / len(labelled))
     families = entries.families[1]  # the middle size
     seen = np.empty((TREES, len(entries)), bool)
@@ -61,16 +56,19 @@ def find_witnesses(entries: Entries, landmark_distances: np.ndarray, seed: int) 
     return table
 
 
-def _partners(landmark_distances: np.ndarray, scale: float) -> tuple[np.ndarray, np.ndarray]:
-    """The landmark most like each, and whether to subtract it.
-
-    Most features are such differences, which cancel what the two share: chiefly their length.
-    """
-    sample = landmark_distances[:: len(landmark_distances) // 2000 + 1].astype(float) / scale
+def _features(landmark_distances: np.ndarray, items: np.ndarray) -> np.ndarray:
+    """Mostly differences between similar landmarks, which cancel what both share, like length."""
+    sample = landmark_distances[items[:: len(items) // 2000 + 1]].astype(float)
     products = sample.T @ sample
     apart = products.diagonal() - 2 * products
-    apart[np.triu_indices(len(apart))] = np.inf  # only earlier ones, so no pair comes twice
-    return apart.argmin(axis=1), np.arange(len(apart)) % 4 > 0
+    apart[np.triu_indices(len(apart))] = np.inf  # only earlier partners, so no pair comes twice
+    partners, contrasted = apart.argmin(axis=1), np.arange(len(apart)) % 4 > 0
+    scale = float(sample.max()) or 1.0  # trees take values closer than 1e-7 to be equal
+    features = np.empty((len(items), len(apart)), np.float32)
+    for block in blocks(len(items)):
+        distances = landmark_distances[items[block]] / scale
+        features[block] = distances - distances[:, partners] * contrasted
+    return features
 
 
 def _leaf_mates(leaves: np.ndarray, labelled: np.ndarray, rng: np.random.Generator) -> np.ndarray:

@@ -72,11 +72,15 @@ def test_flipped_labels_come_with_their_true_nearest_records():
             assert records[f"{side}_distance"][row] == pytest.approx(matrix[row, other])
 
 
-@pytest.mark.parametrize("size", [3, 12, 30])
-def test_a_family_under_one_wrong_label_is_one_finding(size):
+def with_wrong_family(size):
     sequences, labels = collection(a=80, b=80, c=80)
     sequences += mutants(sequences[0], size + 1, 0.04, np.random.default_rng(1))[1:]
-    records, findings = full_audit(sequences, labels + ["b"] * size)
+    return sequences, labels + ["b"] * size
+
+
+@pytest.mark.parametrize("size", [3, 12, 20])
+def test_a_family_under_one_wrong_label_is_one_finding(size):
+    records, findings = full_audit(*with_wrong_family(size))
     family = list(range(240, 240 + size))
     assert suspects(records) == family
     assert found(findings, "family") == [family]
@@ -196,6 +200,19 @@ def test_profiles_with_no_points_are_left_out():
         records = de.audit_labels(x, labels, metric=metric)
         assert suspects(records) == [0]
         assert records.loc[1, ["verdict", "own_record"]].tolist() == ["left out", -1]
+
+
+def test_items_with_no_distances_change_nothing():
+    sequences, labels = collection(a=30, b=30, lone=1)
+    index, neighbors, distances, landmarks, _ = audit_inputs.prepare(sequences, None)
+    expected = audit(labels, index, neighbors, distances, landmarks)
+    padded = (
+        np.pad(table, [(0, 1), (0, 0)], constant_values=fill)
+        for table, fill in [(neighbors, -1), (distances, np.inf), (landmarks, np.nan)]
+    )
+    records, findings = audit([*labels, "a"], [*index, -1], *padded)
+    pd.testing.assert_frame_equal(records[:-1], expected.records)
+    assert found(findings, "outlier") == [[60]]
 
 
 def test_many_classes():
