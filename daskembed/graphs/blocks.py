@@ -36,9 +36,16 @@ def map_rows(
 
 
 def _through_graph(function: Callable, array: Any, blocks: list[slice], step: str | None) -> list:
-    """One graph for all blocks, so that chunks which they share are computed once."""
-    parts = array.rechunk((BLOCK_ROWS, -1)).to_delayed().ravel()
-    tasks = [dask.delayed(function)(rows, part) for rows, part in zip(blocks, parts, strict=False)]
+    """One graph for all blocks, so that chunks which they share are computed once.
+
+    Each task joins its own block: those that `rechunk` makes would pile up in memory.
+    """
+    chunks, edges = array.to_delayed(), np.cumsum([0, *array.chunks[0]])
+    tasks = []
+    for rows in blocks:
+        first, stop = edges.searchsorted(rows.start, "right") - 1, edges.searchsorted(rows.stop)
+        grid, top = chunks[first:stop].tolist(), int(edges[first])
+        tasks.append(dask.delayed(partial(_join_and_call, function, rows, top))(grid))
     waiting = {task.key for task in tasks}
 
     def finished(key: Any, *_: Any) -> None:
@@ -52,6 +59,15 @@ def _through_graph(function: Callable, array: Any, blocks: list[slice], step: st
     with serial_blas(), ThreadPoolExecutor(local_threads()) as pool:
         callbacks = [(None, None, None, finished, None)]
         return list(dask.compute(*tasks, scheduler="threads", pool=pool, callbacks=callbacks))
+
+
+def _join_and_call(function: Callable, rows: slice, top: int, grid: list[list[Any]]) -> Any:
+    """`grid` holds the chunks that cover `rows`, and starts at the row `top`."""
+    pieces = []
+    for band in grid:
+        pieces.append([chunk[max(rows.start - top, 0) : rows.stop - top] for chunk in band])
+        top += len(band[0])
+    return function(rows, np.block(pieces))
 
 
 def lazy_rows(

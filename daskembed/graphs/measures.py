@@ -94,7 +94,7 @@ class Measure:
 def _squared_distances(rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
     rows, columns = rows.astype(np.float64), columns.astype(np.float64)
     out = rows @ (-2 * columns.T)
-    out += np.square(rows).sum(axis=1)[:, None]
+    out += (1 - 1e-14) * np.square(rows).sum(axis=1)[:, None]  # so that copies come to exactly 0
     out += np.square(columns).sum(axis=1)
     return np.maximum(out, 0, out=out)
 

@@ -50,6 +50,8 @@ class KMeans(ClusterMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> "KMeans":
         X = validated_profiles(self, X, reset=True)
+        if X.shape[1] < 2 and self.measure != "plain":
+            raise InputError("a profile needs 2 time points or more, not n_features=1")
         weights = None if sample_weight is None else _check_sample_weight(sample_weight, X)
         seed = self.random_state
         if not isinstance(seed, int | np.integer):

@@ -67,6 +67,8 @@ def map_expression(
     clustering = clusters.cluster_parameters(distance, k, seed, min_fit)
     names = None if maps is None else map_names(maps)
     filters = {"log": bool(log), "min_variance": float(min_variance) if min_variance else None}
+    if isinstance(source, str | os.PathLike) and location.resolved(source).startswith(f"{path}/"):
+        raise InputError(f"{source} lies inside the store; write to another one")
     batch = Batch(source, reading, None, **filters)
     n_times = len(batch.course["times"])
     labelled = batch.table is not None and bool((batch.table["label"] != "").any())

@@ -200,8 +200,7 @@ def _write_status(genes: Genes, first: int) -> str:
     for rows in spans(store.n_items, BLOCK_ROWS, first):
         values, status = (array[rows] for array in profiles)
         flat = np.isnan(genes.measure.points(values)[:, 0]) & ~np.isnan(values[:, 0])
-        store.extend(path, store.n_items)
-        store.overwrite(path, rows.start, np.where(flat, len(STATUSES), status))
+        store.append(path, rows.start, np.where(flat, len(STATUSES), status))
     return path
 
 

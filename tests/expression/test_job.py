@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import zarr
+from distributed import Client
 from scipy.stats import zscore
 from sklearn.manifold import trustworthiness
 from sklearn.metrics import adjusted_rand_score
@@ -128,6 +129,9 @@ def test_noise_can_be_left_unassigned(course, tmp_path):
 def test_streamed_zarr_and_dask_equal_numpy(course, small_blocks, monkeypatch, tmp_path):
     monkeypatch.setattr("daskembed.workflows.expression_clusters.MOST_SETTLED", 1000)
     monkeypatch.setattr("daskembed.methods.kmeans._SAMPLE", 200)
+    monkeypatch.setattr("daskembed.methods.validation.SAMPLE", 300)
+    monkeypatch.setattr("daskembed.workflows.expression_plan.MOST_NEIGHBORS", 1000)
+    monkeypatch.setattr("daskembed.workflows.expression.MOST_JUDGED", 1000)
     X = course(2500).iloc[:, 2:].to_numpy(copy=True)
     X[5, 2], X[2000], X[2400, 1] = np.nan, 0, np.inf
     gathered = de.map_expression(X, tmp_path / "numpy", k=4)
@@ -136,12 +140,16 @@ def test_streamed_zarr_and_dask_equal_numpy(course, small_blocks, monkeypatch, t
     for name, lazy in {"zarr": tmp_path / "x.zarr", "dask": da.from_array(X, (700, 3))}.items():
         assert de.map_expression(lazy, tmp_path / name, dry_run=True).route == "streamed"
         assert_same(de.map_expression(lazy, tmp_path / name, k=4), gathered)
-    assert not gathered.inputs[0]["has_table"]
+    assert not gathered.inputs[0]["has_table"] and "neighbors" not in gathered.results
+    assert gathered.summary("validation")["sampled"] == ["d1", "d2", "s2"]
+    exact = de.silhouette_score(gathered.profiles(), gathered.table()["cluster"])
+    assert gathered.summary(CLUSTERS)["s1"] == pytest.approx(exact)
 
 
-def test_worker_processes_give_the_same_store(course, tmp_path):
+def test_a_dask_client_gives_the_same_store(course, tmp_path):
     X = da.from_array(course(100).iloc[:, 2:].to_numpy(), 40)
-    with de.computing(workers=1):
+    loopback = {"dashboard_address": "127.0.0.1:0", "worker_dashboard_address": "127.0.0.1:0"}
+    with Client(processes=False, host="127.0.0.1", protocol="tcp", **loopback):
         remote = de.map_expression(X, tmp_path / "remote", k=4)
     assert_same(remote, de.map_expression(X, tmp_path / "local", k=4))
 
@@ -171,7 +179,7 @@ def test_a_huge_job_is_planned_without_reading_it(tmp_path):
         (np.negative, {"log": True}, "--log needs"),
         (np.negative, {"measure": "poissonc"}, "negative"),
         (np.ones_like, {}, "too few genes for a map: 1"),
-        (lambda X: X[:, :1], {}, "2 time points"),
+        (lambda X: pd.DataFrame(X[:, :2], columns=["1h_R1", "1h_R2"]), {}, "time"),
         (lambda X: X * 1e300, {}, "scale them down"),
     ],
 )
@@ -203,6 +211,11 @@ def test_a_rerun_that_differs_is_refused(store, course):
     ]:
         with pytest.raises(de.StoreError, match=difference):
             de.map_expression(source, store.path, **QUICK | options)
+
+
+def test_a_store_is_not_overwritten_from_its_own_arrays(store):
+    with pytest.raises(de.InputError, match="inside the store"):
+        de.map_expression(f"{store.path}/profiles/values", store.path, overwrite=True)
 
 
 def chunk_times(store):
