@@ -23,7 +23,7 @@ def align(first: str, second: str) -> tuple[str, str]:
 
 class Alignment(QTextEdit):
     def __init__(self) -> None:
-        super().__init__(readOnly=True)
+        super().__init__(readOnly=True, placeholderText="Finding the nearest neighbours…")
         self._family = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont).family()
 
     def compare(self, names: tuple[str, str], first: str, second: str, reverse: bool) -> None:

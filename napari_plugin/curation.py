@@ -154,7 +154,9 @@ class Curation(QWidget):
         store, n = self.session.records.store, len(self.session.selection)
         writable, suggested = store.edits.writable, self._suggested()
         self.accept.setEnabled(writable and len(suggested) > 0)
-        self.accept.setText(f"Accept {len(suggested):,} (A)" if n > 1 else "Accept (A)")
+        self.accept.setText(
+            f"Accept {len(suggested):,} (A)" if n > 1 and len(suggested) else "Accept (A)"
+        )
         self.reject.setEnabled(writable and n > 0 and "audit" in store.results)
         self.set.setEnabled(writable and n > 0)
         self.set.setText(f"Set {n:,} labels" if n > 1 else "Set label")
@@ -163,7 +165,7 @@ class Curation(QWidget):
 
     def _progress(self, store: Any) -> str:
         if "audit" not in store.results:
-            return "This store has no audit. With labels, the Run dock can make one."
+            return "No audit yet. Given labels, the Run dock makes one."
         if (queue := self._queue) is None:
             verdicts = store.summary("audit")["verdicts"]
             suspects = sum(verdicts.get(name, 0) for name in _QUEUES["Suspects"])

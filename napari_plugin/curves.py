@@ -8,6 +8,7 @@ import pandas as pd
 from matplotlib.backends.backend_qtagg import FigureCanvasQTAgg
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
+from matplotlib.patheffects import withStroke
 
 import daskembed as de
 from daskembed.output.colors import cluster_colors
@@ -46,13 +47,14 @@ class Curves(FigureCanvasQTAgg):
             mean, spread = (
                 store.array("clusters/profiles", name)[[number]][0] for name in ("means", "spreads")
             )
-            line = {"color": colors[number], "linestyle": "--", "linewidth": 2}
+            rim = withStroke(linewidth=3.5, foreground="black")
+            line = {"color": colors[number], "linewidth": 2, "path_effects": [rim]}
             self.profiles.fill_between(
                 times, mean - spread, mean + spread, color=colors[number], alpha=0.12, linewidth=0
             )
             self.profiles.plot(times, mean, **line)
             f_point = self._mean_f_point(records, number)
-            self.f_points.plot(steps, f_point, label=f"mean of {number}", **line)
+            self.f_points.plot(steps, f_point, label=f"cluster {number}", **line)
         if self.f_points.lines:
             self.f_points.legend(fontsize=7, frameon=False, loc="upper left")
         ticks = _evenly(np.arange(len(names)), 6)

@@ -174,5 +174,5 @@ class Explorer(QWidget):
         if left_out := len(session.records) - len(session.rows):
             text += f", {left_out:,} left out"
         if len(session.selection):
-            text += f", {len(session.selection):,} selected"
+            text = f"Selected {len(session.selection):,} of {len(session.records):,} records"
         self.message.setText(f"{text}.")

@@ -46,14 +46,17 @@ class Inspector(QWidget):
         if session.layer is None:
             self.facts.clear()
             return
+        rows, records = session.selection, session.records
+        one = len(rows) == 1 and records.table.at[rows[0], "status"] == "ok"
+        self.neighbors.setVisible(bool(one or session.query))
+        self.alignment.setVisible(bool(one or session.query) and records.store.kind == "sequences")
         self._compare()
         with session.reporting():
             self._describe()
             self._show_curves()
-        rows = session.selection
         if session.query:
             self._list_neighbors(session.query[1])
-        elif len(rows) == 1 and session.records.table.at[rows[0], "status"] == "ok":
+        elif one:
             session.search(self._list_neighbors, rows=rows, n=_NEIGHBORS)
 
     def _describe(self) -> None:
@@ -72,9 +75,8 @@ class Inspector(QWidget):
         self.facts.setPlainText("\n".join(lines))
 
     def _show_curves(self) -> None:
-        genes = self.session.records.store.kind == "expression"
-        self.alignment.setVisible(not genes)
-        if genes and self.curves is None and len(self.session.selection):
+        genes = self.session.records.store.kind == "expression" and len(self.session.selection) > 0
+        if genes and self.curves is None:
             from .curves import Curves  # Matplotlib is slow to import
 
             self.curves = Curves()
@@ -86,7 +88,9 @@ class Inspector(QWidget):
                 self.curves.plot(self.session.records, self.session.selection)
 
     def _list_neighbors(self, hits: pd.DataFrame) -> None:
-        names = [name for name in ("id", "distance", "strand", "label") if name in hits]
+        if self.session.records.store.kind == "expression":
+            hits["cluster"] = self.session.records.table["cluster"].to_numpy()[hits["row"]]
+        names = [name for name in ("id", "distance", "strand", "cluster", "label") if name in hits]
         self.neighbors.listed.put(hits, names, np.arange(len(hits)))
         self.neighbors.fit_columns()
         self.neighbors.selectRow(0)

@@ -6,12 +6,14 @@ import numpy as np
 from napari.layers import Points, Vectors
 from qtpy.QtCore import QTimer
 
+from .reader import WORLD
+
 if TYPE_CHECKING:
     from .session import Session
 
 _FEW = 30  # so few selected points are enlarged
 _FADED = 0.25
-_LINE_PIXELS = {"neighbours": 1.5, "neighbour map": 0.8}
+_LINE_PIXELS = {"neighbours": 1.5, "neighbour map": 1.0}
 _NEAREST, _SECOND = (0.85, 0.1, 0.1, 1), (0.1, 0.3, 0.9, 1)
 
 
@@ -48,9 +50,10 @@ class Overlays:
         layer.face_color[:] = session.coloring.palette[
             session.coloring.shades[session.rows[places]]
         ]
-        layer.size[:], layer.symbol[:] = base.size[0], "disc"
-        layer.border_width[:] = 0.2 if few else 0.1 * (len(places) < 5000)
-        layer.canvas_size_limits = (14, 16) if few else base.canvas_size_limits
+        layer.size[:] = WORLD / 50 / base.scale[-1] if few else base.size[0]
+        layer.symbol[:] = "disc"
+        layer.border_width[:] = 0.1 * (len(places) < 5000)
+        layer.canvas_size_limits = (10, 14) if few else base.canvas_size_limits
         layer.refresh()
 
     def link(self, row: int, others: np.ndarray, chosen: int = -1) -> None:
@@ -63,7 +66,7 @@ class Overlays:
         """Join every record to its nearest neighbour in red, and its second nearest in blue."""
         starts = np.repeat(np.arange(graph.shape[0]), np.diff(graph.indptr))
         second = np.arange(len(starts)) > graph.indptr[starts]
-        colors = np.where(second[:, None], _SECOND, _NEAREST)
+        colors = np.where(second[:, None], _SECOND, _NEAREST) * (1, 1, 1, 0.5)
         order = np.argsort(~second, kind="stable")  # red on top
         self._lines("neighbour map", starts[order], graph.indices[order], colors[order])
 
@@ -87,8 +90,9 @@ class Overlays:
             frame = {"ndim": base.ndim, "scale": base.scale, "translate": base.translate}
             options = {"name": name, "blending": base.blending, "metadata": {"overlay": name}}
             layer = self._layers[name] = kind(**frame, **options, **style)
-            top = self._existing("selection") if name != "selection" else None
-            layers.insert(len(layers) if top is None else layers.index(top), layer)
+            # Lines go under the points, but for those of the selection.
+            place = {"selection": len(layers), "neighbours": layers.index(base) + 1}.get(name, 0)
+            layers.insert(place, layer)
             layer.editable, layers.selection.active = False, base
         return self._layers[name]
 

@@ -40,9 +40,8 @@ class RecordTable(QWidget):
     def _on_opened(self) -> None:
         if self.session.layer is None:
             self.view.listed.put(pd.DataFrame(), [], NO_ROWS)
-            return
-        self._on_selected(None)
-        self.view.fit_columns()
+        else:
+            self._on_selected(None)
 
     def _on_selected(self, source: Any) -> None:
         if source is self:
@@ -52,6 +51,7 @@ class RecordTable(QWidget):
         names = [name for name in first if name in records.table]
         names = list(dict.fromkeys([*names, *records.descriptive_columns, *records.table]))
         self.view.listed.put(records.table, names, rows if len(rows) else np.arange(len(records)))
+        self.view.fit_columns()
         self.view.horizontalHeader().setSortIndicatorShown(False)
 
     def _on_chosen(self) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from qtpy.QtCore import Qt
 from qtpy.QtGui import QKeySequence
 from qtpy.QtWidgets import QDockWidget, QLabel, QOpenGLWidget, QShortcut, QWidget
@@ -56,7 +57,11 @@ def frame(viewer: Any, layer: Any) -> None:
         viewer.scene.camera.angles = (20, 25, 0) if layer.ndim == 3 else (0, 0, 0)
     if layer.ndim == 3:  # seen in 2-D, it is then flattened and not sliced
         viewer.dims.thickness = (*viewer.dims.thickness[:-3], *[2 * WORLD] * 3)
-    viewer.fit_to_view(layers=[layer])
+    # Every map is centred on the origin. napari's own fit fails if 2-D and 3-D maps are mixed.
+    sides = np.ptp(layer.extent.world, axis=0).clip(WORLD / 100)
+    sides = sides if layer.ndim == 2 else np.linalg.norm(sides)
+    viewer.scene.camera.center = (0, 0, 0)
+    viewer.scene.camera.zoom = 0.94 * np.min(np.array(viewer.canvas.size) / sides)
 
 
 class Keys:
