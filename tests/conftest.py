@@ -21,7 +21,7 @@ def data():
     folder = os.environ.get("DASKEMBED_DATA")
     if not folder:
         pytest.skip("DASKEMBED_DATA is not set")
-    return Path(folder)
+    return Path(folder).resolve()
 
 
 @pytest.fixture(scope="session")

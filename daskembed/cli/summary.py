@@ -69,7 +69,7 @@ def _maps(store: Any) -> list[str]:
         title for title in (rows[0] if rows else []) if any(row[title] is not None for row in rows)
     ]
     lines = ["", *aligned([titles, *([row[title] for title in titles] for row in rows)])]
-    first = next(iter(quality.values()), {})
+    first: dict[str, Any] = next(iter(quality.values()), {})
     if first.get("length_accuracy") is not None:
         lines.append(
             f"k-means on length alone would reach an accuracy of {first['length_accuracy']:.3f}."

@@ -36,6 +36,23 @@ def grid(shape: tuple[int, int], chunks: tuple[int, ...], lower: bool) -> list[T
     ]
 
 
+def balanced(seconds: list[float], threads: int) -> tuple[list[list[int]], list[float]]:
+    """Group tiles into tasks, and give each task's seconds. The heaviest come first.
+
+    Light tiles share a task, the more so the more threads one scheduler has to feed.
+    """
+    tasks: list[list[int]] = []
+    work: list[float] = []
+    enough = min(max(0.2, 0.01 * threads), sum(seconds) / max(64, 4 * threads))
+    for number in np.argsort(seconds)[::-1].tolist():
+        if not tasks or work[-1] >= enough:
+            tasks.append([])
+            work.append(0)
+        tasks[-1].append(number)
+        work[-1] += seconds[number]
+    return tasks, work
+
+
 class Workload:
     """The estimated seconds of any part of a matrix. A `lower` one stops at its diagonal."""
 

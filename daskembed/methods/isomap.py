@@ -8,7 +8,7 @@ import numpy as np
 
 from daskembed.errors import InputError
 from daskembed.graphs.execution import serial_blas
-from daskembed.kernels.heaps import make_keys
+from daskembed.kernels.heaps import make_keys, split_keys
 from daskembed.kernels.paths import min_plus_product
 from daskembed.kernels.products import HEIGHT, padded, strips
 from daskembed.methods.eigen import axis_signs, largest_eigenpairs, oriented, product
@@ -39,7 +39,7 @@ class IsomapModel:
         keys = make_keys(distances, self.ranks)
         near = keys <= cutoffs(keys, self.weights[by_rank], self.n_neighbors)[:, None]
         if self.sampled:  # in the exact map, a landmark could have chosen this record too
-            near |= keys <= self.graph.cutoffs
+            near |= distances < split_keys(self.graph.cutoffs)[1]
         first_steps = np.full((padded(count, HEIGHT), n), np.inf, np.float32)
         np.copyto(first_steps[:count], distances, where=near)
         paths = np.full((len(first_steps), padded(n)), np.inf, np.float32)

@@ -1,4 +1,4 @@
-"""Zarr arrays that cannot be misread: every chunk is written, carries a checksum, and is required."""
+"""Zarr arrays that cannot be misread: every chunk is written, checksummed and required."""
 
 import asyncio
 from collections.abc import Iterable

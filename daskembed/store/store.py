@@ -62,7 +62,7 @@ class Store:
 
     @property
     def maps(self) -> list[str]:
-        return [name.removeprefix("maps/") for name in self.results if name.startswith("maps/")]
+        return sorted(n.removeprefix("maps/") for n in self.results if n.startswith("maps/"))
 
     def info(self) -> dict[str, Any]:
         """Inputs, settings and results, with their parameters and figures, fit for JSON."""
@@ -231,7 +231,7 @@ class Store:
 
     def _computed_columns(self) -> dict[str, list[Any]]:
         ordered = sorted(
-            self.results, key=lambda n: (n.startswith("audit"), n.startswith("clusters"))
+            self.results, key=lambda n: (n.startswith("audit"), n.startswith("clusters"), n)
         )
         return {k: v for name in ordered for k, v in self.results[name]["columns"].items()}
 
@@ -284,7 +284,8 @@ class Store:
             f"<tr><th>{k}</th><td>{html.escape(v)}</td></tr>"
             for k, v in self._description().items()
         )
-        return f"<table><caption>daskembed store {html.escape(self.path)}</caption>{''.join(cells)}</table>"
+        caption = f"<caption>daskembed store {html.escape(self.path)}</caption>"
+        return f"<table>{caption}{''.join(cells)}</table>"
 
 
 def _as_slice(numbers: np.ndarray) -> Any:

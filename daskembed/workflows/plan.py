@@ -43,7 +43,8 @@ class Plan:
         return "\n".join(
             [
                 f"Plan: {self.route} route{landmarks} for {self.items:,} distinct sequences; about "
-                f"{size(self.memory)} of memory, {size(self.disk)} of disk and {duration(self.seconds)}.",
+                f"{size(self.memory)} of memory, {size(self.disk)} of disk "
+                f"and {duration(self.seconds)}.",
                 *(f"Left out at this size: {step}." for step in self.left_out),
             ]
         )

@@ -6,9 +6,9 @@ from functools import partial
 import numpy as np
 
 from daskembed.errors import DamagedStoreError
-from daskembed.graphs.execution import run
+from daskembed.graphs.execution import run, total_threads
 from daskembed.graphs.metrics import Metric
-from daskembed.graphs.tiles import Tile, Workload, size
+from daskembed.graphs.tiles import Tile, Workload, balanced, size
 from daskembed.store import StoreWriter
 from daskembed.store.arrays import StoredSequences, open_array
 from daskembed.store.distances import StoredDistances
@@ -16,7 +16,6 @@ from daskembed.store.distances import StoredDistances
 log = logging.getLogger(__name__)
 
 PATH = "distances/values"
-_TASK_SECONDS = 0.2  # lighter chunks share a task, to spare the scheduler
 
 
 def fill_distances(
@@ -41,22 +40,9 @@ def fill_distances(
         if jobs:
             log.info("Computing %d of %d tiles; the others are stored.", len(jobs), len(tiles))
     seconds = [workload.by_row(tile)[skipped:].sum() for tile, skipped in jobs]
-    tasks, work = _balanced(jobs, seconds)
+    groups, work = balanced(seconds, total_threads())
+    tasks = [[jobs[number] for number in group] for group in groups]
     run(partial(_fill_tiles, stored, sequences, metric), tasks, "Distances", work)
-
-
-def _balanced(jobs: list[tuple[Tile, int]], seconds: list[float]) -> tuple[list[list], list[float]]:
-    """Heaviest first, so that no long task starts last."""
-    tasks: list[list] = []
-    work: list[float] = []
-    enough = min(_TASK_SECONDS, sum(seconds) / 64)
-    for position in np.argsort(seconds)[::-1]:
-        if not tasks or work[-1] >= enough:
-            tasks.append([])
-            work.append(0)
-        tasks[-1].append(jobs[position])
-        work[-1] += seconds[position]
-    return tasks, work
 
 
 def _complete_rows(stored: StoredDistances, tile: Tile) -> int:

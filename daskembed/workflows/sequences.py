@@ -65,13 +65,12 @@ def map_sequences(
     items = by_content(set(batch.records.sequences) - {""})
     _require_mappable(len(items), k, seed)
 
-    earlier = {} if overwrite else _recorded_route(path)
-    wish = {"route": route, "landmarks": landmarks}
-    labelled = bool((batch.records.table["label"] != "").any())
-    plan = make_plan(
-        lengths_of(items), len(batch.records.sequences), distance, maps=names, audit=audit,
-        labelled=labelled, **(earlier if earlier and wish == {"route": "auto", "landmarks": None} else wish),
-    )  # fmt: skip
+    wish: dict[str, Any] = {"route": route, "landmarks": landmarks}
+    if route == "auto" and landmarks is None and not overwrite:
+        wish |= _recorded_route(path)
+    table = batch.records.table
+    wish |= {"maps": names, "audit": audit, "labelled": bool((table["label"] != "").any())}
+    plan = make_plan(lengths_of(items), len(table), distance, **wish)
     log.info("%s", plan)
     require_memory(plan)
     require_disk(path, plan.disk)
@@ -92,7 +91,7 @@ def map_sequences(
             writer.require_same(f"clusters/{name}", clustering)
         check_workers(writer)
         _ensure_input(writer, batch, items, weights)
-        del batch, items
+        del batch, table, items  # a million records need not outlive this step
         space = SequenceSpace(writer)
         width = writer.n_items if plan.route == "exact" else len(weights)
         fill_distances(writer, space.items, space.lengths, width, distance)

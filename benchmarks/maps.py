@@ -1,0 +1,85 @@
+"""Maps and k-means, beside scikit-learn and faiss."""
+
+import numpy as np
+from harness import figure, race, ratio, real, sample, shown
+from scipy.spatial import procrustes
+from sklearn import cluster, manifold
+
+import daskembed as de
+
+
+def isomap():
+    distances = de.pairwise_distances(sample(real("SCOP"), 3000)).compute().astype(np.float64)
+    # Noise far below any real difference settles ties, which the two break differently.
+    noise = np.triu(np.random.default_rng(0).uniform(0, 1e-4, distances.shape), 1)
+    distances = (distances + noise + noise.T).astype(np.float32)
+    for k, work, target in (900, "30%", 30), (15, "15", 3):
+        options = {"n_neighbors": k, "metric": "precomputed"}
+        ours, theirs = de.Isomap(**options), manifold.Isomap(**options, n_jobs=-1)
+        (mine,), (found,) = race(lambda ours=ours: ours.fit_transform(distances))
+        (peer,), (expected,) = race(
+            lambda m=theirs: m.fit_transform(distances), repeats=1 + (k < 99)
+        )
+        assert procrustes(found, expected)[2] < 1e-6
+        ratio(f"Isomap, 3,000 records, K = {work}", "scikit-learn", mine, peer, target)
+
+
+def eigenmaps():
+    distances = de.pairwise_distances(sample(real("SCOP"), 10_000)).compute()
+
+    def peer(solver):
+        model = manifold.SpectralEmbedding(affinity="precomputed", eigen_solver=solver)
+        return model.fit_transform(np.exp(distances**2 / np.float32(-2 * 0.3**2)))
+
+    (ours, *theirs), (found, *expected) = race(
+        lambda: de.LaplacianEigenmaps(metric="precomputed").fit_transform(distances),
+        lambda: peer("arpack"),
+        lambda: peer("lobpcg"),
+        repeats=2,
+    )
+    assert procrustes(found, expected[0])[2] < 0.01  # scikit-learn drops each record's own affinity
+    ratio("Eigenmaps, 10,000 records", "scikit-learn's faster solver", ours, min(theirs), 4)
+
+
+def landmarks():
+    for name in "16S", "BioBricks":
+        exact, approximate = (
+            de.Isomap(n_landmarks=n).fit_transform(real(name)) for n in (None, 1536)
+        )
+        disparity = procrustes(exact, approximate)[2]
+        figure(f"Landmark Isomap's disparity, {name}", f"{disparity:.4f}", "0.05", disparity < 0.05)
+
+
+def numpy_f_points(X):
+    X = X - np.minimum(0, X.min(axis=1, keepdims=True))
+    shares = X / X.sum(axis=1, keepdims=True)
+    return np.hstack([w.cumsum(axis=1) - w / 2 for w in (shares, shares[:, ::-1])])
+
+
+def profiles():
+    import faiss
+
+    X = np.random.default_rng(0).gamma(2, size=(1_000_000, 36))
+    (ours, theirs), (found, expected) = race(lambda: de.f_points(X), lambda: numpy_f_points(X))
+    assert np.allclose(found, expected)
+    ratio("F-points, 1,000,000 x 36", "NumPy", ours, theirs, 5)
+
+    units = expected[:, :36] - 0.5  # the peers get the half that carries the correlation
+    units = (units / np.linalg.norm(units, axis=1, keepdims=True)).astype(np.float32)
+
+    def by_faiss():
+        model = faiss.Kmeans(36, 30, niter=50, spherical=True, max_points_per_centroid=len(X))
+        model.train(units, init_centroids=units[:30])
+        return model.assign(units)[1]
+
+    model = de.KMeans(30, init=X[:30], max_iter=50, tol=0)
+    (ours, *theirs), (found, _, expected) = race(
+        lambda: model.fit_predict(X),
+        lambda: cluster.KMeans(30, init=units[:30], max_iter=50, tol=0).fit_predict(units),
+        by_faiss,
+    )
+    assert model.n_iter_ == 50 and (found == expected).mean() > 0.99
+    peer = ("scikit-learn", "faiss")[np.argmin(theirs)]
+    ratio("PCCF k-means, 1,000,000 x 36, k = 30, 50 iterations", peer, ours, min(theirs), 3)
+    (seconds,), _ = race(lambda: de.silhouette_score(X, found))
+    figure("Its exact silhouette", shown(seconds), "under that k-means", seconds < ours)
