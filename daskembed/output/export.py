@@ -93,6 +93,8 @@ def _write_table(store: Store, rows: Selection, path: Path, suffix: str, escape:
 
 
 def _write_h5ad(store: Store, rows: Selection, path: Path, n_neighbors: int) -> None:
+    import anndata
+
     from daskembed.output.colors import cluster_colors, label_colors
     from daskembed.store.views import to_anndata
 
@@ -106,7 +108,8 @@ def _write_h5ad(store: Store, rows: Selection, path: Path, n_neighbors: int) -> 
             values = values.astype(int)
             colors = cluster_colors(values)
         data.uns[f"{name}_colors"] = [colors[value] for value in values]
-    data.write_h5ad(path)
+    with anndata.settings.override(allow_write_nullable_strings=True):  # the text of pandas 3
+        data.write_h5ad(path)
 
 
 def _write_fasta(store: Store, rows: Selection, path: Path) -> None:

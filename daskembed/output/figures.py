@@ -27,6 +27,7 @@ from daskembed.store.store import open as open_store
 MOST_POINTS = 100_000
 _MOST_VECTOR_POINTS = 5_000
 _MOST_IN_LEGEND = 26
+_KEY_LEFT = 5.7  # inches, to the legend or colour bar
 _STYLE: dict[Any, Any] = {
     "text.parse_math": False,  # users' text may hold dollar signs
     "font.size": 9,
@@ -82,7 +83,8 @@ def _figure(
 ) -> Figure:
     if name == "profiles":
         return _profiles_figure(store, rows)
-    drawn = sample(rows, MOST_POINTS)
+    solid = store.coordinates(name, [0]).shape[1] > 2
+    drawn = sample(rows, MOST_POINTS // 4 if solid else MOST_POINTS)
     points = store.coordinates(name, drawn)
     values = _color_values(store, drawn, name, color)
     mapped = np.isfinite(points).all(axis=1)
@@ -90,21 +92,28 @@ def _figure(
     if not len(points):
         raise InputError(f"none of the selected records is on the map {name!r}")
 
-    figure = Figure(figsize=(7.4, 5.4))
-    solid = points.shape[1] == 3
-    box = (0.0, 0.03, 0.68, 0.9) if solid else (0.11, 0.1, 0.6, 0.82)
-    axes = figure.add_axes(box, projection="3d" if solid else None)
+    figure = Figure(figsize=(_KEY_LEFT + 1.1, 5.4))
+    axes = figure.add_subplot(projection="3d" if solid else None)
     titles = coloring.axis_titles(name, store.summary(f"maps/{name}"), points.shape[1])
     axes.set(**dict(zip(["xlabel", "ylabel", "zlabel"], titles, strict=False)))
     axes.locator_params(nbins=5)
     noun = "genes" if store.kind == "expression" else "records"
-    count = f"{len(points):,} {noun}" + f", a sample of {len(rows):,}" * (len(drawn) < len(rows))
-    figure.text(0.11, 0.945, f"{coloring.MAP_TITLES.get(name, name)} of {count}", size=11)
+    count = f"{len(points):,} {noun}" + f", sampled from {len(rows):,}" * (len(drawn) < len(rows))
+    title = f"{coloring.MAP_TITLES.get(name, name)} of {count}"
+    figure.text(1.05, 5.1, title, size=11, transform=figure.dpi_scale_trans)
     if (numbers := coloring.quantity(str(values.name), values)) is not None:
         _draw_quantity(figure, axes, points, numbers, str(values.name))
     else:
         _draw_classes(figure, axes, points, values, colors)
+    axes.set_position(
+        _box(figure, 0.1, 0.2, 4.9, 4.9) if solid else _box(figure, 1.05, 0.55, 4.5, 4.4)
+    )
     return figure
+
+
+def _box(figure: Figure, *inches: float) -> Any:
+    """Left, bottom, width and height as shares of the figure."""
+    return tuple(np.array(inches) / np.tile(figure.get_size_inches(), 2))
 
 
 def _color_values(store: Store, rows: np.ndarray, name: str, color: str | None) -> pd.Series:
@@ -141,7 +150,7 @@ def _draw_classes(
         _scatter(axes, points, c=each)
     shown = np.sort(np.argsort(-counts, kind="stable")[:_MOST_IN_LEGEND])
     handles = [Line2D([], [], ls="", marker="o", mew=0, color=palette[code]) for code in shown]
-    texts = [f"{coloring.shortened(names[code], 22)} ({counts[code]:,})" for code in shown]
+    texts = [f"{coloring.shortened(names[code], 44)} ({counts[code]:,})" for code in shown]
     if len(shown) < len(names):
         handles.append(Line2D([], [], ls=""))
         texts.append(f"and {len(names) - len(shown):,} smaller")
@@ -150,7 +159,8 @@ def _draw_classes(
         [""] * len(texts),  # set below, as a legend may drop a text with a leading underscore
         title=coloring.shortened(str(values.name), 26),
         loc="upper left",
-        bbox_to_anchor=(0.72, 0.94),
+        bbox_to_anchor=(_KEY_LEFT, 5.1),
+        bbox_transform=figure.dpi_scale_trans,
         alignment="left",
         fontsize=8,
         handletextpad=0.1,
@@ -158,6 +168,8 @@ def _draw_classes(
     )
     for artist, text in zip(legend.get_texts(), texts, strict=True):
         artist.set_text(text)
+    width = legend.get_window_extent(FigureCanvasAgg(figure).get_renderer()).width / figure.dpi
+    figure.set_figwidth(_KEY_LEFT + 1.05 * width + 0.15)
 
 
 def _draw_quantity(
@@ -167,7 +179,7 @@ def _draw_quantity(
     known = known[np.argsort(numbers[known], kind="stable")]  # the highest on top
     _scatter(axes, np.delete(points, known, axis=0), len(points), color=GREY)
     drawn = _scatter(axes, points[known], len(points), c=numbers[known], cmap="viridis")
-    bar = figure.add_axes((0.77, 0.3, 0.022, 0.5))
+    bar = figure.add_axes(_box(figure, _KEY_LEFT + 0.1, 1.5, 0.15, 2.7))
     figure.colorbar(drawn, bar, label=coloring.shortened(name, 40))
 
 
@@ -202,8 +214,8 @@ def _profiles_figure(store: Store, rows: Selection) -> Figure:
     step = (width - 0.5) / across
     for place, cluster in enumerate(shown):
         down, along = divmod(place, across)
-        inches = np.array([0.55 + step * along, height - 2.4 - 2.25 * down, step - 0.3, 1.5])
-        axes = figure.add_axes(tuple(inches / [width, height, width, height]), ylim=(-reach, reach))
+        box = _box(figure, 0.55 + step * along, height - 2.4 - 2.25 * down, step - 0.3, 1.5)
+        axes = figure.add_axes(box, ylim=(-reach, reach))
         axes.set_yticks([-int(reach), 0, int(reach)] if along == 0 else [])
         _draw_cluster(axes, cluster, profiles)
     return figure

@@ -10,7 +10,7 @@ const columns = new Map(data.columns.map((column) => [column.name, column]));
 const state = { marked: [], witnesses: [], alone: null, zooms: 0 };
 
 const MOST_SVG_POINTS = 5000;
-const MOST_WITHOUT_WEBGL = 15000;
+const MOST_SLOW_POINTS = 15000; // in 3-D, or without WebGL
 const MOST_LISTED = 300;
 const hasWebGL = Boolean(document.createElement("canvas").getContext("webgl"));
 const PLOT_CONFIG = {
@@ -35,7 +35,7 @@ function unpacked(text) {
 }
 
 function axis(text, more) {
-  return { title: { text }, zeroline: false, gridcolor: "#eef1f4", ...more };
+  return { title: { text, standoff: 8 }, zeroline: false, gridcolor: "#eef1f4", ...more };
 }
 
 function valueOf(column, index) {
@@ -65,18 +65,18 @@ function details(index, most) {
 
 // Drawing
 
-function visible(map, column) {
+function visible(map, column, solid) {
   let indices = everyIndex.filter((index) => !Number.isNaN(map.axes[0][index]));
   if (state.alone !== null)
     indices = indices.filter((index) => column.codes[index] === state.alone);
-  const thinned = !hasWebGL && indices.length > MOST_WITHOUT_WEBGL;
+  const thinned = (solid || !hasWebGL) && indices.length > MOST_SLOW_POINTS;
   $("thinned").hidden = !thinned;
   if (thinned) {
-    const step = Math.ceil(indices.length / MOST_WITHOUT_WEBGL);
+    const step = Math.ceil(indices.length / MOST_SLOW_POINTS);
     const suspects = new Set(data.suspects);
     indices = indices.filter((index, place) => place % step === 0 || suspects.has(index));
     $("thinned").textContent =
-      `This browser has no WebGL, so it draws 1 point in ${step}, and the suspects.`;
+      `${solid ? "In 3-D" : "Without WebGL"}, 1 point in ${step} is drawn, and any suspects.`;
   }
   // Grey goes below; small classes and high values go on top.
   const height = column.codes
@@ -96,7 +96,7 @@ function drawMap() {
   const column = colorColumn();
   const view = [...(map.axes.length === 3 ? $("view-choice").value : "01")].map(Number);
   const solid = view.length === 3;
-  const indices = visible(map, column);
+  const indices = visible(map, column, solid);
   const many = hasWebGL && data.rows.length > MOST_SVG_POINTS;
   const type = solid ? "scatter3d" : many ? "scattergl" : "scatter";
   const size = Math.max(2.5, Math.min(9, 48 / indices.length ** 0.27)) * (solid ? 0.6 : 1);
@@ -338,6 +338,7 @@ async function startMap() {
   ];
   $("map-choice").append(...data.maps.map((map, place) => new Option(map.title, place)));
   $("view-choice").append(...views.slice(hasWebGL ? 0 : 1).map((view) => new Option(...view)));
+  if (data.rows.length > MOST_SVG_POINTS) $("view-choice").value = "01"; // quick to open
   $("color-choice").append(...colorings);
 
   for (const id of ["view-choice", "ring-suspects", "show-links"]) $(id).onchange = drawMap;

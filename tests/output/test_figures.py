@@ -5,6 +5,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 from PIL import Image
+from skimage.color import rgb2lab
 
 import daskembed as de
 from daskembed.output import cluster_colors, figures, label_colors, save_figures
@@ -29,11 +30,11 @@ def pixel_colors(path):
 def test_the_palette_stays_distinct_to_colour_blind_readers():
     def closest(colors):
         light = (np.array([list(bytes.fromhex(color[1:])) for color in colors]) / 255) ** 2.2
-        seen = 255 * (light @ np.transpose(DEFICIENCIES, (0, 2, 1))).clip(0, 1) ** (1 / 2.2)
+        seen = rgb2lab((light @ np.transpose(DEFICIENCIES, (0, 2, 1))).clip(0, 1) ** (1 / 2.2))
         gaps = np.linalg.norm(seen[:, :, None] - seen[:, None], axis=3)
         return gaps[:, ~np.eye(len(colors), dtype=bool)].min()
 
-    assert closest(PALETTE[:12]) > closest(["#d62728", "#2ca02c"])  # a common red and green
+    assert closest([GREY, *PALETTE]) > closest(["#d62728", "#2ca02c"])  # a common red and green
 
 
 def test_every_class_has_its_own_colour():
@@ -80,7 +81,7 @@ def test_a_sample_says_so(parts, tmp_path, monkeypatch):
     monkeypatch.setattr(figures, "MOST_POINTS", 50)
     found = texts(de.export(parts, tmp_path / "a.svg", color="shift"))
     assert "shift" in found and not any("(1)" in text for text in found)  # a scale, not a legend
-    assert any("a sample of 200" in text for text in found)
+    assert any("sampled from 200" in text for text in found)
 
 
 def test_profiles_of_chosen_clusters(genes, tmp_path):
