@@ -6,6 +6,9 @@ order is right, but sorting both sides by length wastes the least work.
 Only a band of diagonals is filled. Its result is the cost of a real alignment, and no alignment
 that leaves the band can cost less than the indels that take it there and back. So a result
 under that cost is exact, and any other says how wide the band must be.
+
+A far longer query usually needs nothing but deletions. No alignment can cost less, so finding one
+in a narrow ribbon settles the distance.
 """
 
 from typing import NamedTuple
@@ -28,6 +31,8 @@ from daskembed.kernels.heaps import distance_of, make_key, offer
 from daskembed.kernels.jit import inlined, kernel
 
 _PANEL = 128  # columns swept together, so that their planes stay in cache
+_RIBBON = 64
+_CONTAINING = 4.5  # DNA this many times longer nearly always holds the shorter as a subsequence
 
 
 class _Lanes(NamedTuple):
@@ -99,11 +104,55 @@ def _align(lanes: _Lanes, query: np.ndarray, width: int, low: int, high: int) ->
                 (rows, lanes.mismatches, lanes.letter_starts, query, row, first, last,
                  lanes.across, lanes.down, resume, suspend)
             )  # fmt: skip
+    return _add_up(lanes, height, padded)
+
+
+@inlined
+def _align_straight(lanes: _Lanes, query: np.ndarray, width: int) -> tuple[int, int]:
+    """Like `_align`, but within a narrow ribbon that runs from corner to corner."""
+    height, padded = len(query), (width + 3) & -4
+    reset((lanes.across, padded))
+    for row in range(0, height, ROWS):
+        first = max(0, row * width // height - _RIBBON // 2) & -COLUMNS
+        rows, last = min(ROWS, height - row), min(padded, first + _RIBBON)
+        advance(
+            (rows, lanes.mismatches, lanes.letter_starts, query, row, first, last,
+             lanes.across, lanes.down, False, False)
+        )  # fmt: skip
+    return _add_up(lanes, height, padded)
+
+
+@inlined
+def _add_up(lanes: _Lanes, height: int, padded: int) -> tuple[int, int]:
     n_digits = 3
     while 2 * padded >> n_digits:
         n_digits += 1
     total((lanes.across, lanes.occupied, padded, lanes.digits, n_digits))
     return n_digits, height - padded
+
+
+@inlined
+def _write_row(
+    lanes: _Lanes,
+    aligned: tuple[int, int],
+    height: int,
+    normalized: bool,
+    totals: np.ndarray,
+    row: np.ndarray,
+) -> tuple[int, int]:
+    """Write the costs of an alignment with each lane.
+
+    Returns twice the most insertions, and twice the most deletions, that those costs allow.
+    """
+    (n_digits, base), lengths = aligned, lanes.lengths
+    spread((lanes.digits, n_digits, totals))
+    inserted = deleted = np.int32(-(2**30))
+    for lane in range(len(row)):
+        inserted = max(inserted, np.int32(totals[lane] + lengths[lane]))
+        deleted = max(deleted, np.int32(totals[lane] - lengths[lane]))
+        longer = max(lengths[lane], np.int32(max(height, 1))) if normalized else np.int32(1)
+        row[lane] = np.float32(np.int32(totals[lane] + base)) / np.float32(longer)
+    return inserted + base - height, deleted + base + height
 
 
 @inlined
@@ -139,6 +188,7 @@ def fill_distances(
         lengths = lanes.lengths
         known_count = shortest = longest = 0
         slack = -1.0  # how far alignments stray from the straight path: learnt from the last query
+        containing = _CONTAINING
         for q in range(len(wanted)):
             count = min(wanted[q] - first, len(lengths))
             if count <= 0:
@@ -147,31 +197,24 @@ def fill_distances(
                 known_count, (shortest, longest) = count, _length_range(lengths, count)
             query = queries[query_offsets[q] : query_offsets[q + 1]]
             height = len(query)
+            row = out[q, first : first + count]
+            if longest > 2 * _RIBBON and height > containing * longest:
+                aligned = _align_straight(lanes, query, longest)
+                if _write_row(lanes, aligned, height, normalized, totals, row)[0] == 0:
+                    continue
+                containing = 1.05 * height / longest
+
             low, high = min(0, shortest - height), max(0, longest - height)
             trial = int(slack) if slack >= 0 else min(height, longest) // 3
             while True:
-                n_digits, base = _align(lanes, query, longest, low - trial, high + trial)
-                spread((lanes.digits, n_digits, totals))
-                # An alignment's insertions and deletions bound the diagonals that it can visit.
-                most_inserted = most_deleted = np.int32(-(2**30))
-                row = out[q, first:]
-                for lane in range(count):
-                    most_inserted = max(most_inserted, np.int32(totals[lane] + lengths[lane]))
-                    most_deleted = max(most_deleted, np.int32(totals[lane] - lengths[lane]))
-                    longer = (
-                        max(lengths[lane], np.int32(max(height, 1))) if normalized else np.int32(1)
-                    )
-                    row[lane] = np.float32(np.int32(totals[lane] + base)) / np.float32(longer)
-                needed = max(
-                    (most_inserted + base - height) // 2 - high,
-                    (most_deleted + base + height) // 2 + low,
-                    0,
-                )
+                aligned = _align(lanes, query, longest, low - trial, high + trial)
+                inserted, deleted = _write_row(lanes, aligned, height, normalized, totals, row)
+                needed = max(inserted // 2 - high, deleted // 2 + low, 0)
                 if needed <= trial:
                     break
                 trial = needed
             # A miss costs a second sweep, so the guess rises at once and falls slowly.
-            generous = 1.02 * needed + 2
+            generous = 1.02 * needed + 3
             slack = max(generous, slack - 0.03 * (slack - generous))
 
 

@@ -12,9 +12,8 @@ from daskembed.graphs.metrics import DEFAULT_METRIC, Metric
 from daskembed.graphs.neighbors import nearest_in_matrix, nearest_others, without_self
 from daskembed.graphs.points import as_profiles
 from daskembed.methods.audit_evidence import Between
+from daskembed.methods.landmarks import N_FEATURES, N_NEIGHBORS, evenly
 
-N_NEIGHBORS = 90
-N_LANDMARKS = 256
 _MOST_IN_A_MATRIX = 8192  # up to here, half a matrix costs less than a search from every sequence
 
 
@@ -40,10 +39,6 @@ def _holds_numbers(x: Any) -> bool:
     if isinstance(x, list | tuple):
         return len(x) > 0 and isinstance(x[0], list | tuple | np.ndarray)
     return len(getattr(x, "shape", ())) == 2 and x.shape[1] > 1
-
-
-def _landmarks(count: int) -> np.ndarray:
-    return np.linspace(0, count - 1, min(count, N_LANDMARKS)).round().astype(int)
 
 
 def _of_sequences(sequences: list[str], metric: Metric) -> Inputs:
@@ -75,7 +70,7 @@ def _of_profiles(profiles: np.ndarray, measure: Measure) -> Inputs:
 def _by_search(
     index: np.ndarray, items: Any, distance: Metric | Measure, between: Between
 ) -> Inputs:
-    everything, landmarks = np.arange(len(items)), _landmarks(len(items))
+    everything, landmarks = np.arange(len(items)), evenly(len(items), N_FEATURES)
     columns = in_threads(lambda rows: between(everything[rows], landmarks), spans(len(items), 2048))
     found = nearest_others(items, min(N_NEIGHBORS, len(items) - 1), distance)
     return Inputs(index, *found, np.concatenate(columns), between)
@@ -112,5 +107,5 @@ def _of_matrix(matrix: np.ndarray) -> Inputs:
 
 def _of_items(index: np.ndarray, matrix: np.ndarray) -> Inputs:
     found = without_self(nearest_in_matrix(matrix, np.clip(len(matrix), 1, N_NEIGHBORS + 1)))
-    landmark_distances = matrix[:, _landmarks(len(matrix))]
+    landmark_distances = matrix[:, evenly(len(matrix), N_FEATURES)]
     return Inputs(index, *found, landmark_distances, lambda a, b: matrix[np.ix_(a, b)])

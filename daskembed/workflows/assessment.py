@@ -7,8 +7,9 @@ import numpy as np
 
 from daskembed import progress
 from daskembed.graphs.neighbors import Neighbors
+from daskembed.methods.landmarks import N_NEIGHBORS
 from daskembed.store import Store, StoreWriter
-from daskembed.workflows.space import N_NEIGHBORS, Space
+from daskembed.workflows.space import Space
 
 
 def ensure_neighbors(store: StoreWriter, space: Space) -> Neighbors:

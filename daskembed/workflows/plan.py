@@ -11,10 +11,9 @@ from daskembed.graphs.execution import local_threads, stated_memory_limit, total
 from daskembed.graphs.metrics import Metric
 from daskembed.graphs.tiles import Workload
 from daskembed.methods.geodesics import UPDATE_SECONDS
-from daskembed.methods.landmarks import DEFAULT_LANDMARKS, MOST_EXACT, evenly
+from daskembed.methods.landmarks import DEFAULT_LANDMARKS, MOST_EXACT, N_NEIGHBORS, evenly
 from daskembed.progress import duration
 from daskembed.store import location
-from daskembed.workflows.space import N_NEIGHBORS
 
 ROUTES = ("auto", "exact", "landmark")
 # By default, the landmark route finds exact neighbours only if that takes under this many seconds

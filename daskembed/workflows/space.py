@@ -9,11 +9,9 @@ from daskembed.graphs.execution import in_threads, run, spans
 from daskembed.graphs.measures import MEASURES, Measure
 from daskembed.graphs.metrics import Metric
 from daskembed.graphs.neighbors import Neighbors, nearest_in_matrix, nearest_others, without_self
-from daskembed.methods.landmarks import evenly
+from daskembed.methods.landmarks import N_FEATURES, evenly
 from daskembed.store import Store
 
-N_NEIGHBORS = 90  # enough for t-SNE at a perplexity of 30, and for the audit
-_N_FEATURES = 256
 _SAMPLED_ROWS, _SAMPLED_COLUMNS = 1000, 30_000
 
 
@@ -41,7 +39,7 @@ class Space:
     @cached_property
     def features(self) -> np.ndarray:
         """Each item's distances to a few well-spread items."""
-        marks, items = self.items[self.usable[evenly(len(self.usable), _N_FEATURES)]], self.items
+        marks, items = self.items[self.usable[evenly(len(self.usable), N_FEATURES)]], self.items
         parts = in_threads(
             lambda rows: self.distance.block(items[rows], marks), spans(len(items), 16_384)
         )
@@ -111,7 +109,7 @@ class SequenceSpace(Space):
 
     @cached_property
     def features(self) -> np.ndarray:
-        marks = evenly(len(self.square), _N_FEATURES)
+        marks = evenly(len(self.square), N_FEATURES)
         rest = self.beyond(
             len(self.square), partial(np.take, indices=marks, axis=1), "Reading distances"
         )

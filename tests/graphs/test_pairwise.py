@@ -50,6 +50,14 @@ def test_kernel_is_exact_where_alignments_stray_from_the_band(seed, length, lane
     np.testing.assert_array_equal(by_kernel(x, y), oracle(x, y))
 
 
+@given(st.integers(0, 2**32), st.sampled_from(["ACGT", "AC", "ACGTN", "AAAACGT"]), st.floats(4, 9))
+def test_kernel_is_exact_for_far_longer_queries(seed, letters, ratio):
+    rng = np.random.default_rng(seed)
+    x = ["".join(rng.choice(list("ACGT"), int(200 * ratio * r))) for r in (1, 1.1, 1.3)]
+    y = ["".join(rng.choice(list(letters), n)) for n in rng.integers(120, 201, 5)]
+    np.testing.assert_array_equal(by_kernel(x, y), oracle(x, y))
+
+
 @given(st.lists(st.text(max_size=12), max_size=30), st.none() | st.integers(3, 20))
 def test_any_alphabet_and_block_size(x, block_size):
     found = de.pairwise_distances(x + x[:3], block_size=block_size).compute()
