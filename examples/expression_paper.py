@@ -14,8 +14,9 @@ K = 14  # the patterns that were simulated
 
 
 def panels(rows: int, columns: int, size: float = 3.4) -> tuple[Figure, np.ndarray]:
-    figure = Figure((size * columns, size * rows), layout="constrained")
-    return figure, figure.subplots(rows, columns).ravel()
+    figure = Figure((size * columns, size * rows))
+    margins = {"left": 0.2 / columns, "right": 0.98, "bottom": 0.14, "top": 0.9, "wspace": 0.25}
+    return figure, figure.subplots(rows, columns, gridspec_kw=margins).ravel()
 
 
 def draw_maps(store: de.Store) -> Figure:
@@ -61,9 +62,10 @@ def draw_profiles(store: de.Store) -> Figure:
     shares, clusters = de.n_points(store.profiles()), store.table(["cluster"])["cluster"]
     for cluster, ax in enumerate(axes):
         members = shares[clusters == cluster]
-        ax.plot(members.T, color="0.7", linewidth=0.3)
+        lines = [np.column_stack([range(len(gene)), gene]) for gene in members]
+        ax.add_collection(LineCollection(lines, colors="0.7", linewidths=0.3))
         ax.plot(members.mean(axis=0), color="black")
-        ax.set(title=f"{cluster}: {len(members)} genes", ylim=(0.1, 0.5), xticks=[])
+        ax.set(title=f"{cluster}: {len(members)} genes", ylim=(0.1, 0.5), xticks=[], yticks=[])
     return figure
 
 
