@@ -9,11 +9,11 @@ from daskembed.errors import InputError
 from daskembed.graphs.blocks import BLOCK_ROWS
 from daskembed.graphs.execution import local_threads, total_threads
 from daskembed.methods.kmeans import can_gather
+from daskembed.methods.landmarks import N_NEIGHBORS
 from daskembed.progress import duration
 from daskembed.workflows.expression_clusters import MOST_MEMBERSHIPS
 from daskembed.workflows.expression_maps import MOST_PERPLEXITY
 from daskembed.workflows.plan import memory_limit, require_disk, size
-from daskembed.workflows.space import N_NEIGHBORS
 
 # Past these numbers of genes, a step is left out unless it is asked for.
 MOST_NEIGHBORS, MOST_JUDGED, MOST_RANKED = 50_000, 200_000, 2_000_000
