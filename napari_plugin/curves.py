@@ -36,7 +36,8 @@ class Curves(FigureCanvasQTAgg):
         names = [str(name) for name in course["time_points"]]
         times = np.array(course.get("times") or range(len(names)), float)
         profiles, steps = store.profiles(rows), np.arange(1, 2 * len(names) + 1)
-        style = {"colors": [colors[number] for number in clusters[rows]], "linewidths": 1.5}
+        style: dict[str, Any] = {"colors": [colors[number] for number in clusters[rows]], "linewidths": 1.2}
+        style["zorder"] = 3 if len(rows) <= _MOST_MEANS else 1  # a crowd would hide the means
         if len(rows) > 1:
             style |= {"alpha": max(len(rows) ** -0.4, 0.15), "linewidths": 0.8}
         some = f", {len(rows)} of {len(usable):,}" * (len(rows) < len(usable))
@@ -47,14 +48,14 @@ class Curves(FigureCanvasQTAgg):
             mean, spread = (
                 store.array("clusters/profiles", name)[[number]][0] for name in ("means", "spreads")
             )
-            rim = withStroke(linewidth=3.5, foreground="black")
-            line = {"color": colors[number], "linewidth": 2, "path_effects": [rim]}
+            rim = withStroke(linewidth=3, foreground="black")
+            line = {"color": colors[number], "linewidth": 1.6, "path_effects": [rim]}
             self.profiles.fill_between(
                 times, mean - spread, mean + spread, color=colors[number], alpha=0.12, linewidth=0
             )
             self.profiles.plot(times, mean, **line)
             f_point = self._mean_f_point(records, number)
-            self.f_points.plot(steps, f_point, label=f"cluster {number}", **line)
+            self.f_points.plot(steps, f_point, label=f"mean of cluster {number}", **line)
         if self.f_points.lines:
             self.f_points.legend(fontsize=7, frameon=False, loc="upper left")
         ticks = _evenly(np.arange(len(names)), 6)

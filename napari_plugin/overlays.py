@@ -50,9 +50,9 @@ class Overlays:
         layer.face_color[:] = session.coloring.palette[
             session.coloring.shades[session.rows[places]]
         ]
-        layer.size[:] = WORLD / 50 / base.scale[-1] if few else base.size[0]
+        layer.size[:] = WORLD / 50 / base.scale[-1] if few else 1.3 * base.size[0]
         layer.symbol[:] = "disc"
-        layer.border_width[:] = 0.1 * (len(places) < 5000)
+        layer.border_width[:] = 0.1 * few
         layer.canvas_size_limits = (10, 14) if few else base.canvas_size_limits
         layer.refresh()
 

@@ -51,6 +51,7 @@ class Session(QObject):
         self._answered.connect(self._deliver)
         self._arrival = QTimer(self, singleShot=True, timeout=self._adopt)
         viewer.layers.events.inserted.connect(self._on_inserted, position="first")
+        viewer.layers.events.removing.connect(self._on_removing)
         viewer.layers.events.removed.connect(self._on_removed)
         viewer.layers.selection.events.active.connect(self._on_activated)
         for layer in self.layers():
@@ -222,6 +223,10 @@ class Session(QObject):
     def _reframe(self) -> None:
         if self.layer is not None:
             window.frame(self.viewer, self.layer)
+
+    def _on_removing(self) -> None:
+        # napari flushes its OpenGL commands into whichever context is current, and can crash.
+        window.canvas(self.viewer).makeCurrent()
 
     def _on_removed(self, event: Any) -> None:
         if event.value is self.layer:

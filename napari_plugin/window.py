@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from qtpy.QtCore import Qt
 from qtpy.QtGui import QKeySequence
-from qtpy.QtWidgets import QDockWidget, QLabel, QOpenGLWidget, QShortcut, QWidget
+from qtpy.QtWidgets import QDockWidget, QLabel, QOpenGLWidget, QShortcut
 
 from .reader import WORLD
 
@@ -17,7 +17,7 @@ def main_window(viewer: Any) -> Any:
     return viewer.window.main_menu.window()
 
 
-def canvas(viewer: Any) -> QWidget:
+def canvas(viewer: Any) -> Any:
     return main_window(viewer).centralWidget().findChild(QOpenGLWidget)
 
 
