@@ -30,14 +30,13 @@ def finish(context: typer.Context, store: Any, given_as: str) -> None:
         print_json(store.info() | {"files": files})
     elif not context.params["quiet"]:
         name, table = shlex.quote(given_as), shlex.quote(f"{prefix}.table.csv")
-        suggestions = [
-            (f"daskembed view {name}", "inspect and relabel in napari"),
-            (f"daskembed export {name} -o {table}", "one row for each record"),
-        ]
-        if store.kind == "expression":
-            suggestions.append((f"daskembed compare {name}", "the measures side by side"))
-        written = ["", f"Wrote {plain(', '.join([given_as, *files]))}", "Next:"]
-        print("\n".join([*describe(store), *written, *(f"  {s}" for s in aligned(suggestions))]))
+        suggestions = [f"view {name}  # inspect and relabel", f"export {name} -o {table}"]
+        suggestions += [f"compare {name}  # the measures side by side"] * (
+            store.kind != "sequences"
+        )
+        written = ["", "Wrote:", *(f"  {plain(path)}" for path in [given_as, *files])]
+        to_do = ["Next:", *(f"  daskembed {plain(command)}" for command in suggestions)]
+        print("\n".join([*describe(store), *written, *to_do]), flush=True)
 
 
 def describe(store: Any) -> list[str]:
@@ -89,7 +88,7 @@ def _profile_clusters(store: Any) -> list[str]:
         rows += [
             [name, *(f"{e[name]:.2f}" for e in evidence)] for name in ("silhouette", "stability")
         ]
-        lines += [*aligned(rows), ""]
+        lines += ["", *aligned(rows), ""]
     sampled = " (from a sample)" if "s1" in (found.get("sampled") or []) else ""
     lines += [
         f"{found['k']} clusters under {store.settings['measure']} (k: {found['k_from']}); "
@@ -109,7 +108,7 @@ def _audit(store: Any) -> list[str]:
         return []
     found = store.summary("audit")
     suspects = found["verdicts"].get("suspect", 0)
-    others = ", ".join(f"{n:,} {kind.replace('_', ' ')}" for kind, n in found["findings"].items())
+    others = ", ".join(f"{kind.replace('_', ' ')} ({n:,})" for kind, n in found["findings"].items())
     lines = ["", f"Audit: {suspects:,} suspect labels. Other findings: {others or 'none'}."]
     if suspects:
         evidence = store.evidence()

@@ -32,6 +32,7 @@ class SequenceRecords:
     sequences: list[str]  #: cleaned; "" where the record is left out
     notes: list[str]  #: what was understood, for the user to read
     alphabet: str  #: "nucleotide" or "protein"
+    paths: list[Path]  #: the files that held them
 
 
 def read_sequences(
@@ -54,7 +55,7 @@ def read_sequences(
     ['ok', 'empty sequence']
     """
     source = [Path(source)] if isinstance(source, str | os.PathLike) else _listed(source)
-    file_labels = None
+    file_labels, paths = None, []
     if _are_paths(source):
         paths = files.find_files(source)
         names = _short_names(paths)
@@ -85,7 +86,7 @@ def read_sequences(
         file_labels=file_labels,
         warnings=warnings,
     )
-    return SequenceRecords(table, raw.sequences, notes, alphabet)
+    return SequenceRecords(table, raw.sequences, notes, alphabet, paths)
 
 
 def _listed(source: Any) -> Any:

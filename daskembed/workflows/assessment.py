@@ -70,7 +70,7 @@ def ensure_quality(store: StoreWriter, space: Space, seed: int) -> None:
     index, figures = mapped_index(store), dict[str, Any]()
     for done, name in enumerate(store.maps):
         progress.report("Judging the maps", done / len(store.maps))
-        result = f"clusters/{name}"
+        result = f"clusters/{name if store.kind == 'sequences' else 'profiles'}"
         clusters = store.array(result, "labels")[:] if result in store.results else None
         points = store.array(f"maps/{name}", "coordinates")[:]
         figures[name] = map_quality(

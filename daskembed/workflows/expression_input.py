@@ -2,6 +2,7 @@
 
 import json
 import logging
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from hashlib import blake2b
@@ -54,16 +55,18 @@ class Batch:
     def __init__(
         self, source: Any, reading: dict[str, Any], like: Store | None = None, **filters: Any
     ) -> None:
-        self.files = provenance.file_names(source)
-        self.name = self.files[0] if self.files else "the matrix"
-        self.records = records = read_expression(source, **reading)
+        names = provenance.file_names(*(source[:1] if isinstance(source, list) else [source]))
+        self.name = names[0] if names else "the matrix"
+        self.files = names + provenance.file_names(reading.get("metadata"), reading.get("samples"))
+        if like is None:
+            records = read_expression(source, **reading)
+            self.course = _course_of(records)
+        else:
+            records, self.course = _read_for(like.summary("profiles"), self.name, source, reading)
+            filters = {name: like.settings[name] for name in ("log", "min_variance")}
         self.values, self.table, self.notes = records.values, records.table, list(records.notes)
         for note in self.notes:
             log.info("%s", note)
-        self.course = _course_of(records)
-        if like is not None:
-            self.course = _matched(self.name, self.course, like.summary("profiles"))
-            filters = {name: like.settings[name] for name in ("log", "min_variance")}
         if len(self.course["times"]) < 2:
             raise InputError(f"{self.name}: a time course needs 2 time points or more")
         excluded = np.flatnonzero([] if self.table is None else self.table["status"] != "ok")
@@ -194,6 +197,22 @@ def _course_of(records: ExpressionRecords) -> dict[str, Any]:
     }
 
 
+def _read_for(
+    stored: dict[str, Any], name: str, source: Any, reading: dict[str, Any]
+) -> tuple[ExpressionRecords, dict[str, Any]]:
+    """An input that has the store's samples needs no sample sheet or choice of columns again."""
+    try:
+        records = read_expression(source, **reading)
+        return records, _matched(name, _course_of(records), stored)
+    except InputError:
+        with suppress(InputError):
+            records = read_expression(
+                source, **{"columns": stored["samples"], "keep_order": True} | reading
+            )
+            return records, _matched(name, _course_of(records), stored)
+        raise
+
+
 def _matched(name: str, new: dict[str, Any], stored: dict[str, Any]) -> dict[str, Any]:
     """The stored time course, with the new input's samples."""
 
@@ -207,6 +226,9 @@ def _matched(name: str, new: dict[str, Any], stored: dict[str, Any]) -> dict[str
 
     if new["samples"] == stored["samples"]:
         return stored
+    if sorted(set(new["samples"])) == sorted(stored["samples"]):
+        places = [new["samples"].index(sample) for sample in stored["samples"]]
+        return stored | {"groups": [[places[i] for i in group] for group in stored["groups"]]}
     as_many = len(new["times"]) == len(stored["times"])
     if moments(new) == moments(stored) or (as_many and (nameless(new) or nameless(stored))):
         return stored | {"samples": new["samples"], "groups": new["groups"]}

@@ -25,11 +25,9 @@ def fingerprint(what: str, contents: np.ndarray, table: pd.DataFrame | None) -> 
     return {name: digest.hexdigest() for name, digest in parts.items()}
 
 
-def file_names(source: Any) -> list[str]:
-    """The names of the input files, for the record. Empty for data from Python."""
-    sources = source if isinstance(source, list | tuple) else [source]
-    paths = [each for each in sources[:1000] if isinstance(each, str | os.PathLike)]
-    return [Path(path).name for path in paths if os.path.exists(path)]  # noqa: PTH110
+def file_names(*sources: Any) -> list[str]:
+    """The names of those sources that are paths. `export` will not write over such a file."""
+    return [Path(each).name for each in sources if isinstance(each, str | os.PathLike)]
 
 
 def has_ids(table: pd.DataFrame | None) -> bool:

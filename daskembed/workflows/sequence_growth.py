@@ -7,7 +7,6 @@ import numpy as np
 
 from daskembed.errors import InputError
 from daskembed.graphs.collection import by_content, lengths_of
-from daskembed.readers import read_sequences
 from daskembed.store import StoreWriter
 from daskembed.store.arrays import StoredSequences, open_array
 from daskembed.workflows.plan import make_plan, require_disk, require_memory
@@ -20,8 +19,7 @@ log = logging.getLogger(__name__)
 
 
 def add_sequences(store: StoreWriter, source: Any, **reading: Any) -> None:
-    reading = {"alphabet": store.settings["alphabet"], **reading}
-    batch = Batch(source, read_sequences(source, **reading))
+    batch = Batch(source, {"alphabet": store.settings["alphabet"], **reading})
     known = [entry["fingerprint"] for entry in store.inputs]
     if batch.fingerprint in known:
         log.info("These records are in the store already.")

@@ -12,7 +12,7 @@ from daskembed.errors import InputError
 from daskembed.graphs.collection import Collection, by_content, lengths_of
 from daskembed.graphs.metrics import DEFAULT_METRIC, Metric
 from daskembed.methods.landmarks import choose_landmarks
-from daskembed.readers import SequenceRecords, read_sequences
+from daskembed.readers import read_sequences
 from daskembed.store import Store, StoreWriter, location
 from daskembed.workflows import provenance
 from daskembed.workflows.assessment import (
@@ -61,7 +61,7 @@ def map_sequences(
     options, path = MapOptions(dims, n_neighbors, sigma, perplexity, seed), location.resolved(store)
     distance = _map_metric(metric, costs, both_strands)
     names = None if maps is None else map_names(maps)
-    batch = Batch(source, read_sequences(source, **reading))
+    batch = Batch(source, reading)
     items = by_content(set(batch.records.sequences) - {""})
     _require_mappable(len(items), k, seed)
 
@@ -112,10 +112,11 @@ def map_sequences(
 class Batch:
     """One input, as read."""
 
-    def __init__(self, source: Any, records: SequenceRecords) -> None:
+    def __init__(self, source: Any, reading: dict[str, Any]) -> None:
+        self.records = records = read_sequences(source, **reading)
         for note in records.notes:
             log.info("%s", note)
-        self.records, self.files = records, provenance.file_names(source)
+        self.files = provenance.file_names(*records.paths, reading.get("metadata"))
         self.contents = provenance.content_hashes(records.sequences)
         self.fingerprint = provenance.fingerprint("sequences", self.contents, records.table)
 
