@@ -1,0 +1,95 @@
+"""What `daskembed expression SERIES_MATRIX -k 3` replaces. Arguments: SERIES_MATRIX FOLDER.
+
+It gives the same figures and files, and samples where daskembed does.
+"""
+
+import json
+import sys
+from pathlib import Path
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+from sklearn.cluster import KMeans
+from sklearn.decomposition import PCA
+from sklearn.manifold import trustworthiness
+from sklearn.metrics import adjusted_rand_score, pairwise_distances, silhouette_score
+from sklearn.neighbors import NearestNeighbors
+
+K, folder, rng = 3, Path(sys.argv[2]), np.random.default_rng(0)
+
+
+def unit(points):
+    points = points - points.mean(axis=1, keepdims=True)
+    return (points / np.linalg.norm(points, axis=1, keepdims=True)).astype(np.float32)
+
+
+def clusters_of(points, starts=10):
+    return KMeans(K, n_init=starts, random_state=0).fit(points)
+
+
+def jaccard(a, b):
+    return (a & b).sum() / (a | b).sum()
+
+
+def curves(points, rows, b=np.array([1, 2, 5, 10, 20, 50, 100])):  # noqa: B008
+    """D1 and D2."""
+    correlations, figures = profiles[rows] @ profiles.T, []
+    apart = pairwise_distances(points[rows], points)
+    for sign, skip in (1, 1), (-1, 0):
+        ends = np.argpartition(sign * apart, b[-1] + 1)[:, : b[-1] + 1]
+        ends = np.take_along_axis(ends, np.take_along_axis(sign * apart, ends, 1).argsort(), 1)
+        found = np.take_along_axis(correlations, ends, 1).sum(axis=0)[skip:].cumsum()
+        best = np.sort(np.partition(-sign * correlations, b[-1] + 1)[:, : b[-1] + 1]) * -sign
+        figures.append((found / best.sum(axis=0)[skip:].cumsum())[b - 1].tolist())
+    return figures
+
+
+genes = pd.read_csv(sys.argv[1], sep="\t", comment="!", index_col=0)
+X = genes.to_numpy() - np.minimum(0, genes.to_numpy().min(axis=1, keepdims=True))
+shares = X / X.sum(axis=1, keepdims=True)
+f_points = np.hstack([w.cumsum(axis=1) - w / 2 for w in (shares, shares[:, ::-1])])
+units, profiles = unit(f_points), unit(X)
+
+model = clusters_of(units)
+labels = model.labels_
+means = np.array([profiles[labels == c].mean(axis=0) for c in range(K)])
+table = pd.DataFrame({"cluster": labels, "fit": (profiles * unit(means)[labels]).sum(axis=1)})
+closeness = model.transform(units) ** -2.0
+halves = [rng.permutation(len(X))[:2000] for _ in range(8)]
+redone = [(labels[half], clusters_of(units[half], 3).labels_) for half in halves]
+summary = {
+    "s1": float(silhouette_score(units, labels, metric="cosine")),
+    "pearson": adjusted_rand_score(labels, clusters_of(profiles).labels_),
+    "stability": [
+        np.mean([max(jaccard(old == c, new == d) for d in range(K)) for old, new in redone])
+        for c in range(K)
+    ],
+}
+distances, neighbors = NearestNeighbors(n_neighbors=90).fit(units).kneighbors()
+memberships = closeness / closeness.sum(axis=1, keepdims=True)
+np.savez(folder / "arrays", f_points, memberships, distances, neighbors)
+
+pcaf = PCA(2).fit_transform(f_points).astype(np.float32)
+pcafo = (pcaf - pcaf.min(axis=0)) / np.ptp(pcaf, axis=0) + pd.DataFrame(pcaf).rank(pct=True)
+page, sample = go.Figure(), rng.permutation(len(X))[:3000]
+for name, points in ("pcaf", pcaf), ("pcafo", pcafo.to_numpy(np.float32)):
+    table[[f"{name}_1", f"{name}_2"]] = points
+    summary[name] = {
+        "s2": float(silhouette_score(units, clusters_of(points).labels_, metric="cosine")),
+        "curves": curves(points, sample),
+        "trustworthiness": trustworthiness(units[sample], points[sample], n_neighbors=10),
+    }
+    plt.figure().add_subplot().scatter(*points.T, 4, labels)
+    plt.savefig(folder / f"{name}.png", dpi=150)
+    page.add_scattergl(x=points[:, 0], y=points[:, 1], text=genes.index, mode="markers", name=name)
+
+for c, axes in enumerate(plt.subplots(1, K, figsize=(12, 4))[1]):
+    spread = profiles[labels == c].std(axis=0)
+    axes.fill_between(range(X.shape[1]), means[c] - spread, means[c] + spread, alpha=0.3)
+    axes.plot(profiles[table[labels == c].nlargest(5, "fit").index].T)
+plt.savefig(folder / "profiles.png", dpi=150)
+page.write_html(folder / "report.html")
+table.set_axis(genes.index).to_csv(folder / "table.csv")
+(folder / "summary.json").write_text(json.dumps(summary))
