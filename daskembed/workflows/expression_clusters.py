@@ -23,6 +23,7 @@ from daskembed.methods.membership import (
 )
 from daskembed.methods.preparation import STATUSES
 from daskembed.methods.silhouette import block_sum, silhouette
+from daskembed.readers.wording import counted
 from daskembed.store import Store
 from daskembed.store.arrays import StoredArray, open_array
 from daskembed.workflows.expression_genes import Genes
@@ -101,6 +102,8 @@ def ensure_clusters(genes: Genes, parameters: dict[str, Any], batches: int) -> N
     _judge(summary, sample, model, seed)
     summary["label_agreement"] = _label_agreement(store, StoredArray(arrays["labels"]))
     _append(genes, model, summary, len(profiles))
+    if summary["unassigned"]:
+        log.info("Left %s unassigned, under --min-fit.", counted(summary["unassigned"], "gene"))
     store.publish(RESULT, parameters, paths, summary, columns)
 
 

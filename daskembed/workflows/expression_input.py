@@ -17,6 +17,7 @@ from daskembed.graphs.measures import Measure
 from daskembed.methods.preparation import STATUSES, Preparation, Prepared
 from daskembed.methods.validation import content_hashes, shape_hashes
 from daskembed.readers import ExpressionRecords, read_expression
+from daskembed.readers.timeline import timed
 from daskembed.readers.times import parse_times
 from daskembed.readers.wording import counted, listed
 from daskembed.store import Store, StoreWriter
@@ -203,7 +204,8 @@ def _read_for(
     """An input that has the store's samples needs no sample sheet or choice of columns again."""
     try:
         records = read_expression(source, **reading)
-        return records, _matched(name, _course_of(records), stored)
+        in_order = bool(reading.get("keep_order")) and not timed(records.samples)
+        return records, _matched(name, _course_of(records), stored, in_order)
     except InputError:
         with suppress(InputError):
             records = read_expression(
@@ -213,8 +215,10 @@ def _read_for(
         raise
 
 
-def _matched(name: str, new: dict[str, Any], stored: dict[str, Any]) -> dict[str, Any]:
-    """The stored time course, with the new input's samples."""
+def _matched(
+    name: str, new: dict[str, Any], stored: dict[str, Any], in_order: bool = False
+) -> dict[str, Any]:
+    """The stored time course, with the new input's samples. `in_order` disregards their names."""
 
     def nameless(course: dict[str, Any]) -> bool:
         return course["samples"] == [str(i + 1) for i in range(len(course["samples"]))]
@@ -229,10 +233,11 @@ def _matched(name: str, new: dict[str, Any], stored: dict[str, Any]) -> dict[str
     if sorted(set(new["samples"])) == sorted(stored["samples"]):
         places = [new["samples"].index(sample) for sample in stored["samples"]]
         return stored | {"groups": [[places[i] for i in group] for group in stored["groups"]]}
+    in_order |= nameless(new)
     as_many = len(new["times"]) == len(stored["times"])
-    if moments(new) == moments(stored) or (as_many and (nameless(new) or nameless(stored))):
+    if moments(new) == moments(stored) or (as_many and (in_order or nameless(stored))):
         return stored | {"samples": new["samples"], "groups": new["groups"]}
-    if nameless(new) and len(new["samples"]) == len(stored["samples"]):
+    if in_order and len(new["samples"]) == len(stored["samples"]):
         return stored
     raise InputError(
         f"{name} has the time points {listed(new['time_points'], 8)}, but the store has "

@@ -293,7 +293,19 @@ def test_new_genes_need_the_same_times(store, course):
     in_minutes = more.rename(columns={f"{hour}h": f"{60 * hour}min" for hour in range(8)})
     nearest = de.search(store, in_minutes, 1)
     assert nearest["label"].tolist() == more["label"].tolist()
+    untimed = more.set_axis(["id", "label", *"abcdefgh"], axis=1)
+    pd.testing.assert_frame_equal(de.search(store, untimed, 1, keep_order=True), nearest)
     assert de.search(store, store.profiles(7)[0], 1)["id"].tolist() == ["g7"]
+
+
+def test_added_genes_need_no_sample_sheet_again(course, tmp_path):
+    samples = ["ash", "elm", "oak", "yew", "fir", "box", "bay", "fig"]
+    table = course(30).set_axis(["id", "label", *samples], axis=1)
+    sheet = pd.DataFrame({"sample": samples, "time": [3, 3, 2, 2, 1, 1, 0, 0]})
+    store = de.map_expression(table, tmp_path / "s", samples=sheet, **QUICK)
+    grown = de.add(store, table[table.columns[::-1]].assign(id=table["id"] + "'"))
+    np.testing.assert_array_equal(grown.profiles()[30:], store.profiles())
+    np.testing.assert_allclose(store.profiles()[:, 0], table[["bay", "fig"]].mean(axis=1), 1e-6)
 
 
 def test_compare_reads_a_store_or_a_table(made, course):

@@ -38,9 +38,10 @@ def test_human_embryo(data, tmp_path, apart, variances, s1):
     check(store, variances, s1)
 
 
-def test_simulated_set():
-    table = de.compare(de.datasets.make_profiles(), MEASURES, k=14)
-    assert table["s1"].tolist() == pytest.approx([0.52, 0.62, 0.75, 0.42, 0.56], abs=0.02)
+def test_simulated_set(tmp_path):
+    genes = de.datasets.make_profiles()
+    store = de.map_expression(genes, tmp_path / "s", k=14, maps="pcaf,pcan", audit=False)
+    check(store, [0.976, 0.704], [0.52, 0.62, 0.75, 0.42, 0.56])
 
 
 @pytest.mark.parametrize("series", ["alpha", "cdc15"])
