@@ -94,15 +94,14 @@ def expression(
     value_column: o.ValueColumn = None,
     decimal: o.Decimal = None,
     sheet: o.Sheet = None,
-    log: Annotated[bool | None, o.option("Take log2(1 + x) first.", "--log")] = None,
-    min_variance: Annotated[
-        float | None, o.option("Leave out genes that vary less than this.", metavar="X")
-    ] = None,
+    log: o.Log = None,
+    min_variance: o.MinVariance = None,
     measure: o.Measure = None,
     k: o.K = None,
     min_fit: o.MinFit = None,
     maps: o.Maps = None,
     dims: o.Dims = None,
+    perplexity: o.Perplexity = None,
     audit: o.Audit = None,
     report: o.Report = True,
     workers: o.Workers = None,

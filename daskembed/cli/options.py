@@ -73,6 +73,8 @@ Measure = Annotated[
         metavar="NAME",
     ),
 ]
+Log = Annotated[bool | None, option("Take log2(1 + x) first.", "--log")]
+MinVariance = Annotated[float | None, option("Leave out genes that vary less.", metavar="X")]
 MinFit = Annotated[
     float | None, option("Leave genes that fit worse than this unassigned.", metavar="X")
 ]

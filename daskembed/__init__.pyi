@@ -1,0 +1,36 @@
+from . import datasets as datasets
+from . import output as output
+from . import progress as progress
+from .errors import Cancelled as Cancelled
+from .errors import DamagedStoreError as DamagedStoreError
+from .errors import DaskembedError as DaskembedError
+from .errors import InputError as InputError
+from .errors import StoreError as StoreError
+from .graphs.neighbors import kneighbors_graph as kneighbors_graph
+from .graphs.neighbors import radius_neighbors_graph as radius_neighbors_graph
+from .graphs.pairwise import pairwise_distances as pairwise_distances
+from .graphs.points import f_points as f_points
+from .graphs.points import n_points as n_points
+from .graphs.points import p_points as p_points
+from .methods.audit import audit_labels as audit_labels
+from .methods.kmeans_estimator import KMeans as KMeans
+from .methods.map_estimators import Isomap as Isomap
+from .methods.map_estimators import LaplacianEigenmaps as LaplacianEigenmaps
+from .methods.pca_estimator import PCAF as PCAF
+from .methods.quality import clustering_accuracy as clustering_accuracy
+from .methods.silhouette import silhouette_score as silhouette_score
+from .output.export import export as export
+from .output.report import report as report
+from .store import Store as Store
+from .store import open as open
+from .workflows.commands import add as add
+from .workflows.commands import audit as audit
+from .workflows.commands import cluster as cluster
+from .workflows.commands import embed as embed
+from .workflows.comparison import compare as compare
+from .workflows.computing import computing as computing
+from .workflows.expression import map_expression as map_expression
+from .workflows.searching import search as search
+from .workflows.sequences import map_sequences as map_sequences
+
+__version__: str
