@@ -10,9 +10,9 @@ from time import perf_counter
 
 import numpy as np
 import pandas as pd
-from scipy.spatial import procrustes
 from distances import all_pairs
 from harness import command, figure, files, process, race, ratio, real, shown, timed, write_families
+from scipy.spatial import procrustes
 
 import daskembed as de
 from daskembed.output.figures import save_figures

@@ -14,7 +14,7 @@ def rapidfuzz(x, y=None):
 
 
 def all_pairs(work, x, target, peer_records=None, repeats=1):
-    """With `peer_records`, RapidFuzz runs on that many, before and after, and is scaled by cells."""
+    """With `peer_records`, RapidFuzz runs on that many, twice, and is scaled by cells."""
     chosen = np.random.default_rng(0).permutation(len(x))[:peer_records]
     part = [x[i] for i in chosen]
     de.pairwise_distances(unrelated(600, 200, 200, "ACGT")).compute()  # loads the kernel

@@ -95,9 +95,10 @@ def _profile_clusters(store: Any) -> list[str]:
         f"silhouette S1 {cell(found['s1'])}{sampled}.",
         f"Sizes: {', '.join(f'{size:,}' for size in found['sizes'][:20])}"
         + "..." * (found["k"] > 20),
-        "Agreement with Pearson's clusters (adjusted Rand index): "
-        f"{cell(found['pearson_agreement'])}.",
     ]
+    if store.settings["measure"] != "pcc":
+        agreement = cell(found["pearson_agreement"])
+        lines.append(f"Agreement with Pearson's clusters (adjusted Rand index): {agreement}.")
     if found.get("label_agreement") is not None:
         lines.append(f"Agreement with the labels: {cell(found['label_agreement'])}.")
     return lines

@@ -51,7 +51,7 @@ def _mutants(
 
 
 def make_profiles(seed: int = 0) -> pd.DataFrame:
-    """Simulated data set 1 of Jia et al. 2017: 1,500 genes in 14 low/high patterns, 4 time points."""
+    """Simulated set 1 of Jia et al. 2017: 1,500 genes in 14 patterns of four low or high values."""
     rng = np.random.default_rng(seed)
     patterns = ["".join(levels) for levels in product("LH", repeat=4)]
     sizes = {"LLLL": 0, "LHHH": 0, "HHHL": 200}

@@ -160,7 +160,7 @@ def _on_cluster(
         warnings.filterwarnings("ignore", "Sending large graph")
         # A task, unlike scattered data, survives the death of the worker that holds it.
         shared = client.submit(_keep, function, pure=False)
-    waiting, in_flight = iter(range(len(items))), {}
+    waiting, in_flight = iter(range(len(items))), dict[Any, int]()
     completed = as_completed(with_results=True, loop=client.loop)
     counted = threads = 0.0
     try:

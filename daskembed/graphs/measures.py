@@ -99,7 +99,7 @@ def _squared_distances(rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
     return np.maximum(out, 0, out=out)
 
 
-MEASURES = {
+MEASURES: dict[str, Measure] = {
     measure.name: measure
     for measure in (
         Measure("pccf", "correlation", "F"),

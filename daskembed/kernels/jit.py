@@ -25,4 +25,5 @@ def reducing_kernel(function: Callable[..., Any]) -> Callable[..., Any]:
 
 def inlined(function: Callable[..., Any]) -> Callable[..., Any]:
     """A helper of a hot loop, where a call would cost more than its work."""
-    return numba.njit(forceinline=True, error_model="numpy", _nrt=False)(function)
+    options: dict[str, Any] = {"forceinline": True, "error_model": "numpy", "_nrt": False}
+    return numba.njit(**options)(function)

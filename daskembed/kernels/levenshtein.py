@@ -14,7 +14,6 @@ in a narrow ribbon settles the distance.
 from typing import NamedTuple
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
 from daskembed.kernels.bitplanes import (
     COLUMNS,
@@ -29,6 +28,7 @@ from daskembed.kernels.bitplanes import (
 )
 from daskembed.kernels.heaps import distance_of, make_key, offer
 from daskembed.kernels.jit import inlined, kernel
+from daskembed.kernels.vectors import lowest_bit
 
 _PANEL = 128  # columns swept together, so that their planes stay in cache
 _RIBBON = 64
@@ -152,7 +152,7 @@ def _write_row(
         deleted = max(deleted, np.int32(totals[lane] - lengths[lane]))
         longer = max(lengths[lane], np.int32(max(height, 1))) if normalized else np.int32(1)
         row[lane] = np.float32(np.int32(totals[lane] + base)) / np.float32(longer)
-    return inserted + base - height, deleted + base + height
+    return int(inserted) + base - height, int(deleted) + base + height
 
 
 @inlined
@@ -260,7 +260,7 @@ def select_near(
             for word in range(WORDS):
                 flags = passed[word]
                 while flags:
-                    bit = trailing_zeros(flags)
+                    bit = lowest_bit((flags,))
                     flags &= flags - 1
                     lane = 64 * word + bit
                     if lane >= len(lengths):

@@ -92,3 +92,6 @@ def emitted(emit: Callable[..., Any], returns: Any = types.void) -> Any:
         return returns(arguments), generate
 
     return intrinsic(typed)
+
+
+lowest_bit = emitted(lambda code, word: code.cttz(word, ir.IntType(1)(0)), types.int64)

@@ -58,9 +58,9 @@ class StoredDistances:
 
         def copy(tile: Tile) -> None:
             values = self.read(tile)
-            below = True
+            below: Any = True
             if tile.diagonal < size(tile.columns):
-                below = np.tri(*values.shape, tile.diagonal, bool)
+                below = np.tri(size(tile.rows), size(tile.columns), tile.diagonal, bool)
             np.copyto(out[tile], values, where=below)
             np.copyto(out[tile[::-1]].T, values, where=below)
 

@@ -208,9 +208,8 @@ class Store:
     def row_numbers(self, rows: Rows) -> np.ndarray:
         if rows is None or isinstance(rows, slice):
             return np.arange(*(rows or slice(None)).indices(self.n_records))
-        numbers = np.atleast_1d(
-            rows if hasattr(rows, "shape") or isinstance(rows, int) else list(rows)
-        )
+        given: Any = rows if hasattr(rows, "shape") or isinstance(rows, int) else list(rows)
+        numbers = np.atleast_1d(given)
         numbers = np.flatnonzero(numbers) if numbers.dtype == bool else numbers
         if len(numbers) and not (
             numbers.dtype.kind in "iu" and 0 <= numbers.min() <= numbers.max() < self.n_records

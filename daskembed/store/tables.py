@@ -66,11 +66,11 @@ def read_table(
 
 def read_column(root: zarr.Group, path: str, rows: Any) -> Any:
     array = open_array(root, path)
-    values, attributes = StoredArray(array)[rows], dict(array.attrs)
+    values, attributes = StoredArray(array)[rows], dict[str, Any](array.attrs)
     if "categories" in attributes:
-        values = np.array([*attributes["categories"], ""], object)[values]  # type: ignore[misc]
+        values = np.array([*attributes["categories"], ""], object)[values]
     elif values.dtype.kind == "T":
         values = values.astype(object)
     if "pandas_dtype" in attributes:
-        return pd.Series(np.where(values == "", None, values)).astype(attributes["pandas_dtype"])
+        return pd.Series(values).replace("", None).astype(attributes["pandas_dtype"])
     return values

@@ -198,14 +198,14 @@ class StoreWriter(Store):
     def write_parts(
         self, group: str, parts: Mapping[str, Any], per_item: tuple[str, ...]
     ) -> list[str]:
-        paths = []
+        paths: list[str] = []
         for name, part in parts.items():
             path = f"{group}/{name}"
             if isinstance(part, pd.DataFrame):
                 write_table(self.root, path, part)
                 paths += table_columns(self.root, path).values()
             elif part is not None:
-                attributes = {"per": "item"} if name in per_item else {}
+                attributes: Any = {"per": "item"} if name in per_item else {}
                 create_array(self.root, path, part.shape, part.dtype, **attributes)[:] = part
                 paths.append(path)
         return paths
