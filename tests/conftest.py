@@ -33,3 +33,8 @@ def families():
         return make_sequences(n, length, n_families, seed=seed)["sequence"].tolist()
 
     return make
+
+
+def pytest_make_parametrize_id(val, argname):
+    """A file's bytes make an unreadable name, and a gzip's differ from one worker to the next."""
+    return argname if isinstance(val, bytes) else None

@@ -64,7 +64,7 @@ def test_demo_and_every_command_on_its_stores(cli, tmp_path):
     [
         (b"", [], "empty"),
         (bytes(range(256)), [], "binary"),
-        (gzip.compress(b">a\nACGT\n" * 999)[:40], [], "cut short"),
+        (gzip.compress(b">a\nACGT\n" * 999, mtime=0)[:40], [], "cut short"),
         (b">a\nACGT\n>b\nACGT\n", [], "too few to map"),
         (None, [], "no such file"),
         (b"AC\nGT\nCC\nTT\n", ["--maps", "umap"], "--maps"),
