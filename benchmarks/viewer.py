@@ -34,7 +34,8 @@ WINDOW = 1560, 960
 def make_store(path: Path, kind: str, size: int) -> None:
     if kind == "sequences":
         table = de.datasets.make_sequences(size, 60, 20, divergence=0.3)
-        de.map_sequences(table, path, label_column="label", maps="isomap,laplacian", audit=False)
+        options = {"maps": "isomap,laplacian", "landmarks": 300, "audit": False}
+        de.map_sequences(table, path, label_column="label", **options)
         return
     rng = np.random.default_rng(0)
     groups = rng.integers(0, 20, size)

@@ -83,13 +83,15 @@ def _by_class(codes: np.ndarray, order: np.ndarray, classes: list[tuple[str, str
 def _by_quantity(values: np.ndarray) -> Coloring:
     known, n_shades = np.isfinite(values), _RANGES * _SHADES_IN_RANGE
     low, high = (values[known].min(), values[known].max()) if known.any() else (0.0, 0.0)
+    high = high if high > low else low + max(abs(low), 1)
     # Lengths and counts span decades; on an even scale nearly all would share one colour.
     skewed = low >= 0 and high > 100 * (low + 1)
     warp, unwarp = (np.log1p, np.expm1) if skewed else (np.positive, np.positive)
-    shares = (warp(values) - warp(low)) / (warp(high) - warp(low) or 1)
+    shares = (warp(values) - warp(low)) / (warp(high) - warp(low))
     shades = np.where(known, np.minimum(shares * n_shades, n_shades - 1), n_shades)
     ends = unwarp(np.linspace(warp(low), warp(high), _RANGES + 1))
-    texts = [f"{end:,.0f}" if high - low >= 100 else f"{end:.3g}" for end in ends]
+    decimals = max(int(np.ceil(-np.log10(np.diff(ends).min() / 2 or 1))), 0)
+    texts = [f"{end:,.{decimals}f}" for end in ends]
     names = [f"{texts[i]} to {texts[i + 1]}" for i in range(_RANGES)]
     # Pale for low values, so that high ones stand out against the white canvas.
     ramp = AVAILABLE_COLORMAPS["viridis"].map(np.linspace(0.95, 0, n_shades))

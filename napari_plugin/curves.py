@@ -36,7 +36,10 @@ class Curves(FigureCanvasQTAgg):
         names = [str(name) for name in course["time_points"]]
         times = np.array(course.get("times") or range(len(names)), float)
         profiles, steps = store.profiles(rows), np.arange(1, 2 * len(names) + 1)
-        style: dict[str, Any] = {"colors": [colors[number] for number in clusters[rows]], "linewidths": 1.2}
+        style: dict[str, Any] = {
+            "colors": [colors[number] for number in clusters[rows]],
+            "linewidths": 1.2,
+        }
         style["zorder"] = 3 if len(rows) <= _MOST_MEANS else 1  # a crowd would hide the means
         if len(rows) > 1:
             style |= {"alpha": max(len(rows) ** -0.4, 0.15), "linewidths": 0.8}

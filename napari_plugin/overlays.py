@@ -12,7 +12,6 @@ if TYPE_CHECKING:
     from .session import Session
 
 _FEW = 30  # so few selected points are enlarged
-_FADED = 0.25
 _LINE_PIXELS = {"neighbours": 1.5, "neighbour map": 1.0}
 _NEAREST, _SECOND = (0.85, 0.1, 0.1, 1), (0.1, 0.3, 0.9, 1)
 
@@ -40,16 +39,17 @@ class Overlays:
         session, base = self._session, self._session.layer
         places = session.places(session.selection)
         places = places[places >= 0]
-        base.opacity = _FADED if len(places) > 1 else 1.0
+        faded = min(0.25, 20 / len(base.data) ** 0.5)  # fainter where many points pile up
+        if base.opacity != (opacity := faded if len(places) > 1 else 1.0):
+            base.opacity = opacity  # which goes over all points, for the thumbnail
         if not len(places) and self._existing("selection") is None:
             return
         layer = self._layer("selection", Points, border_color="black", size=base.size[0])
         few = len(places) <= _FEW
         with layer.events.set_data.blocker():  # each step would upload the points again
             layer.data = base.data[places]
-        layer.face_color[:] = session.coloring.palette[
-            session.coloring.shades[session.rows[places]]
-        ]
+        shades = session.coloring.shades[session.rows[places]]
+        layer.face_color[:] = session.coloring.palette[shades]
         layer.size[:] = WORLD / 50 / base.scale[-1] if few else 1.3 * base.size[0]
         layer.symbol[:] = "disc"
         layer.border_width[:] = 0.1 * few

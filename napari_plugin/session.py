@@ -50,7 +50,8 @@ class Session(QObject):
         self._searcher, self._search = ThreadPoolExecutor(1), Future[Any]()
         self._answered.connect(self._deliver)
         self._arrival = QTimer(self, singleShot=True, timeout=self._adopt)
-        viewer.layers.events.inserted.connect(self._on_inserted, position="first")
+        self._settling = QTimer(self, singleShot=True, interval=50, timeout=self._reframe)
+        viewer.layers.events.inserted.connect(self._on_inserted)
         viewer.layers.events.removing.connect(self._on_removing)
         viewer.layers.events.removed.connect(self._on_removed)
         viewer.layers.selection.events.active.connect(self._on_activated)
@@ -200,11 +201,14 @@ class Session(QObject):
         layer.events.visible.connect(self._on_visible)
         layer.events.data.connect(self._on_data)
         layer.selected_data.events.items_changed.connect(self._on_points_selected)
+        # Laying out the docks would draw a million points many times over.
+        window.canvas(self.viewer).setUpdatesEnabled(False)
         self._arrival.start()  # once the store's other maps are in as well
 
     def _adopt(self) -> None:
         """Show the store that came last, in the place of an earlier opening of it."""
         self._arrival.stop()
+        self._settling.start()
         if not self.layers():
             return
         newest = self.layers()[-1].metadata["daskembed"]
@@ -218,9 +222,10 @@ class Session(QObject):
                 self.viewer.layers.remove(layer)
         for layer in maps:
             layer.name = layer.metadata["map"]
-        QTimer.singleShot(0, self._reframe)  # the docks have yet to take their room
 
     def _reframe(self) -> None:
+        """Once the docks have taken their room."""
+        window.canvas(self.viewer).setUpdatesEnabled(True)
         if self.layer is not None:
             window.frame(self.viewer, self.layer)
 

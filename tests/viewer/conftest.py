@@ -99,12 +99,11 @@ class User:
             docks[f"{name} (daskembed)"] for name in ("Explorer", "Inspector", "Table", "Run")
         )
         self.session, self.canvas = self.explorer.session, window.canvas(self.viewer)
-        self.wait(lambda: self.session.layer in layers)
+        self.wait(lambda: self.session.layer in layers and self.canvas.updatesEnabled())
         self.canvas.window().activateWindow()
         self.wait(self.canvas.isActiveWindow)
         self.canvas.setFocus()
         self.explorer.lasso.setChecked(False)
-        self.bot.wait(20)
 
     def wait(self, condition):
         self.bot.waitUntil(lambda: bool(condition()), timeout=120_000)
@@ -158,5 +157,5 @@ class User:
         return self.inspector.neighbors.listed.table
 
     def finish_job(self):
-        self.wait(lambda: self.run.job is None)
+        self.wait(lambda: self.run.job is None and self.canvas.updatesEnabled())
         return self.run.log.toPlainText()
