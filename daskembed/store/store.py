@@ -125,7 +125,7 @@ class Store:
         table = pd.concat(parts) if len(parts) > 1 else parts[0]
         if len(parts) > 1:
             table = table.fillna({name: "" for name in table if table[name].dtype.kind == "O"})
-            table = table.iloc[self._unsorting(numbers)]
+            table = table.iloc[self._unsorting(numbers)].infer_objects()
         return table.set_axis(pd.RangeIndex(len(table)) if rows is None else numbers)
 
     def coordinates(self, name: str, rows: Rows = None) -> np.ndarray:
