@@ -8,6 +8,7 @@ from qtpy.QtWidgets import QComboBox, QWidget
 from .records import Records
 from .session import NO_ROWS, Session, counted
 from .widgets import button, choice, note, refill, row, stack
+from .window import bind
 
 _QUEUES = {
     "Suspects": ("suspect", "conflict"),
@@ -76,8 +77,8 @@ class Curation(QWidget):
         stack(self, self._steps, self.progress, *edits, self.message, margin=0)
         keys = {"N": self.next, "B": self.back, "A": self.accept, "R": self.reject}
         for key, pressed in (keys | {"Ctrl+Z": self.undo}).items():
-            session.keys.bind(key, pressed.click)
-        session.keys.bind("E", self._start_typing)
+            bind(self, key, pressed.click)
+        bind(self, "E", self._start_typing)
         self.labels.lineEdit().returnPressed.connect(self.set.click)
         self.queues.activated.connect(self._restart)
         session.opened.connect(self._on_opened)
@@ -99,6 +100,8 @@ class Curation(QWidget):
         table, rows = self.session.records.table, self.session.selection
         if "suggested_label" not in table:
             return NO_ROWS
+        if len(rows) > 1:  # a sweep must not overturn what was decided one by one
+            rows = rows[table["review"].iloc[rows] == ""]
         suggested = table["suggested_label"].iloc[rows]
         return rows[(suggested != "") & (suggested != table["label"].iloc[rows])]
 

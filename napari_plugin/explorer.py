@@ -13,6 +13,7 @@ from .legend import Legend
 from .picture import save_picture
 from .session import Session, counted
 from .widgets import button, choice, note, refill, row, stack
+from .window import bind
 
 _FASTA = ["FASTA (*.fasta)"]
 _TABLES = ["CSV (*.csv)", "TSV (*.tsv)", "Excel (*.xlsx)", "Parquet (*.parquet)"]
@@ -37,8 +38,8 @@ class Explorer(QWidget):
         self.sizes.valueChanged.connect(self._resize_points)
         self.lasso.toggled.connect(session.pointer.set_lasso)
         self.neighbor_map.toggled.connect(self._draw_neighbor_map)
-        session.keys.bind("L", self.lasso.click)
-        session.keys.bind("Ctrl+F", self._start_search)
+        bind(self, "L", self.lasso.click)
+        bind(self, "Ctrl+F", self._start_search)
         session.opened.connect(self._on_opened)
         session.map_changed.connect(self._on_map)
         session.recolored.connect(self._on_recolored)
@@ -92,6 +93,7 @@ class Explorer(QWidget):
     def export(self, path: str) -> None:
         records, rows = self.session.records, self.session.selection
         with self.session.reporting():
+            records.require_current()
             de.export(records.store, path, rows=rows if len(rows) else None)
             self.message.setText(f"Wrote {counted(len(rows) or len(records), 'record')} to {path}.")
 

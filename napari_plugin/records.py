@@ -63,6 +63,11 @@ class Records:
             self._colorings[column] = color_column(self.table[column], lambda: self.label_colors)
         return self._colorings[column]
 
+    def require_current(self) -> None:
+        """Row numbers mean other records once a job has overwritten the store."""
+        if de.open(self.store, unfinished=True).manifest["id"] != self.store.manifest["id"]:
+            raise de.StoreError(f"{self.store.path} has been overwritten; open it again")
+
     def reread_labels(self, rows: np.ndarray) -> None:
         """Catch up with an edit of these rows."""
         edited = len(self.store.edits.current()) > 0

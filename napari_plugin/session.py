@@ -46,7 +46,6 @@ class Session(QObject):
         self.column, self.selection = "label", NO_ROWS
         self.query: tuple[str, Any] | None = None  # a pasted sequence, and its nearest records
         self.overlays, self.pointer = Overlays(self), Pointer(self)
-        self.keys = window.Keys(viewer)
         self._searcher, self._search = ThreadPoolExecutor(1), Future[Any]()
         self._answered.connect(self._deliver)
         self._arrival = QTimer(self, singleShot=True, timeout=self._adopt)
@@ -139,6 +138,7 @@ class Session(QObject):
     def set_label(self, rows: np.ndarray, labels: Any, review: str = "set") -> bool:
         """Whether the edit was saved."""
         with self.reporting():
+            self.records.require_current()
             self.records.store.edits.set_label(rows, labels, review)
             self._show_edit(rows)
             self.said.emit(f"Saved the label of {counted(len(rows), 'record')}.")
@@ -147,6 +147,7 @@ class Session(QObject):
 
     def undo(self) -> None:
         with self.reporting():
+            self.records.require_current()
             if len(rows := self.records.store.edits.undo()):
                 self._show_edit(rows)
                 self.select(rows)
@@ -246,6 +247,7 @@ class Session(QObject):
                 self.show(self.layers()[-1])
 
     def _on_activated(self, event: Any) -> None:
+        window.offer_keys(self.viewer)
         switching = self.layer is not None and self.layer in self.viewer.layers
         if switching and not self._arrival.isActive() and event.value in self.layers(self.records):
             self.show(event.value)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from qtpy.QtCore import Qt
 from qtpy.QtGui import QKeySequence
-from qtpy.QtWidgets import QDockWidget, QLabel, QOpenGLWidget, QShortcut
+from qtpy.QtWidgets import QDockWidget, QLabel, QOpenGLWidget, QShortcut, QWidget
 
 from .reader import WORLD
 
@@ -22,7 +22,7 @@ def canvas(viewer: Any) -> Any:
 
 
 def open_docks(viewer: Any) -> None:
-    """Lay the docks out, the first time. Those that the user has closed since stay closed."""
+    """Open those that are not open. The first time, lay the window out as well."""
     window, first = main_window(viewer), "Inspector (daskembed)" not in viewer.window.dock_widgets
     explorer, table, run, inspector = (
         viewer.window.add_plugin_dock_widget("daskembed", name)[0]
@@ -64,20 +64,17 @@ def frame(viewer: Any, layer: Any) -> None:
     viewer.scene.camera.zoom = 0.94 * np.min(np.array(viewer.canvas.size) / sides)
 
 
-class Keys:
-    """Shortcuts that work anywhere in the window, but give way to other kinds of layer."""
+def bind(dock: QWidget, key: str, action: Callable[[], Any]) -> None:
+    """A shortcut that works anywhere in the window, for as long as the dock is open."""
+    shortcut = QShortcut(QKeySequence(key), dock)
+    shortcut.setObjectName("daskembed")
+    shortcut.setAutoRepeat(key in ("N", "B"))  # a held key must not edit on and on
+    shortcut.activated.connect(action)
 
-    def __init__(self, viewer: Any) -> None:
-        self._window, self._shortcuts = main_window(viewer), dict[str, Any]()
-        viewer.layers.selection.events.active.connect(self._on_activated)
 
-    def bind(self, key: str, action: Callable[[], Any]) -> None:
-        if key not in self._shortcuts:
-            self._shortcuts[key] = QShortcut(QKeySequence(key), self._window)
-            self._shortcuts[key].setAutoRepeat(key in "NB")  # a held key must not edit on and on
-        self._shortcuts[key].activated.connect(action)
-
-    def _on_activated(self, event: Any) -> None:
-        ours = event.value is None or {"daskembed", "overlay"} & set(event.value.metadata)
-        for shortcut in self._shortcuts.values():
-            shortcut.setEnabled(bool(ours))
+def offer_keys(viewer: Any) -> None:
+    """The shortcuts give way while another kind of layer, with keys of its own, is active."""
+    active = viewer.layers.selection.active
+    ours = active is None or {"daskembed", "overlay"} & set(active.metadata)
+    for shortcut in main_window(viewer).findChildren(QShortcut, "daskembed"):
+        shortcut.setEnabled(bool(ours))

@@ -96,3 +96,28 @@ def test_a_read_only_store_opens_and_says_so(user, sequence_store, monkeypatch):
     assert "read-only" in user.inspector.curation.message.text()
     assert len(user.session.selection) == 1 and not user.run.recluster.isEnabled()
     assert de.open(sequence_store).edits.history().empty
+
+
+def test_a_sweep_leaves_earlier_decisions_alone(user, sequence_store, parts):
+    first = suspects(sequence_store)[0]
+    user.open(sequence_store).press("N R")
+    user.session.select(range(len(parts)))
+    user.press("A")
+    labels = de.open(sequence_store).table().label.drop(5)
+    assert labels.index[labels != parts.family.drop(5)].tolist() == [first]
+
+
+def test_no_edit_goes_to_a_store_that_was_overwritten(user, sequence_store, parts):
+    user.open(sequence_store).press("N")
+    de.map_sequences(parts[::-1], sequence_store, maps="isomap", audit=False, overwrite=True)
+    user.press("A")
+    assert "overwritten" in user.inspector.curation.message.text()
+    assert de.open(sequence_store).edits.history().empty
+
+
+def test_a_key_acts_once_after_its_dock_was_closed_and_opened_again(user, sequence_store):
+    closed = user.open(sequence_store).inspector
+    user.viewer.window.remove_dock_widget(closed)
+    user.open(sequence_store).press("N A")
+    assert user.inspector is not closed
+    assert de.open(sequence_store).edits.history()["row"].tolist() == suspects(sequence_store)[:1]
