@@ -2,6 +2,7 @@
 
 import numpy as np
 from harness import figure, race, ratio, real, sample, shown
+from scipy.sparse.linalg import eigsh
 from scipy.spatial import procrustes
 from sklearn import cluster, manifold
 
@@ -27,17 +28,24 @@ def isomap():
 def eigenmaps():
     distances = de.pairwise_distances(sample(real("SCOP"), 10_000)).compute()
 
+    def affinities():
+        return np.exp(distances**2 / np.float32(-2 * 0.3**2))
+
     def peer(solver):
         model = manifold.SpectralEmbedding(affinity="precomputed", eigen_solver=solver)
-        return model.fit_transform(np.exp(distances**2 / np.float32(-2 * 0.3**2)))
+        return model.fit_transform(affinities())
 
-    (ours, *theirs), (found, *expected) = race(
+    (ours, *theirs), (found, *_) = race(
         lambda: de.LaplacianEigenmaps(metric="precomputed").fit_transform(distances),
         lambda: peer("arpack"),
         lambda: peer("lobpcg"),
         repeats=2,
     )
-    assert procrustes(found, expected[0])[2] < 0.01  # scikit-learn drops each record's own affinity
+    # scikit-learn drops each record's affinity with itself, so SciPy gives the answer.
+    weights = affinities()
+    scale = weights.sum(axis=1) ** -0.5
+    expected = eigsh(weights * scale * scale[:, None], 3, which="LA")[1][:, :2] * scale[:, None]
+    assert procrustes(found, expected)[2] < 1e-6
     ratio("Eigenmaps, 10,000 records", "scikit-learn's faster solver", ours, min(theirs), 4)
 
 

@@ -15,7 +15,7 @@ from dask.task_spec import Task, TaskRef
 from daskembed.graphs.execution import spans
 from daskembed.graphs.tiles import Tile, size
 
-_CHUNK_AREA = 1 << 23
+_CHUNK_AREA = 1 << 21
 
 
 class Records(NamedTuple):
@@ -40,64 +40,53 @@ def in_record_order(
     column_picks = [_Pick(columns.items[block], edges) for block in column_blocks]
     for (i, a), (j, b) in product(enumerate(row_picks), enumerate(column_picks)):
         needed = np.flatnonzero((a.in_rows & b.in_columns) | (lower & a.in_columns & b.in_rows))
-        assemble = partial(_assemble, a.order, b.order, [tiles[n] for n in needed], lower)
+        assemble = partial(_assemble, a, b, [tiles[n] for n in needed], lower)
         graph[name, i, j] = Task((name, i, j), assemble, *(TaskRef(keys[n]) for n in needed))
-    return chunked_array(graph, name, strips, column_blocks)
+    chunks = tuple(map(size, strips)), tuple(map(size, column_blocks))
+    return _Distances(graph, name, chunks, meta=np.empty((0, 0), np.float32))
 
 
 class _Distances(da.Array):
-    """Dask would join the chunks on one thread at the end; this has each task copy its own."""
+    """Dask would hold every chunk and then join them on one thread. Here each is made in place."""
 
     def compute(self, **options: Any) -> np.ndarray:
-        scheduler = dask.base.get_scheduler(scheduler=options.get("scheduler"), collections=[self])
-        if scheduler not in (dask.threaded.get, dask.local.get_sync) or options:
+        scheduler = dask.base.get_scheduler(collections=[self])
+        graph, corner = dict(self.dask), (self.name, 0, 0)
+        assembled = getattr(getattr(graph.get(corner), "func", None), "func", None) is _assemble
+        if options or not assembled or scheduler not in (dask.threaded.get, dask.local.get_sync):
             return super().compute(**options)
-        out = np.empty(self.shape, self.dtype)
-        places = zip(
-            np.ndindex(self.numblocks), da.core.slices_from_chunks(self.chunks), strict=True
-        )
-        copies = {
-            ("copy", *at): Task(
-                ("copy", *at), partial(np.copyto, out[place]), TaskRef((self.name, *at))
-            )
-            for at, place in places
-        }
-        scheduler({**self.dask, **copies}, list(copies))
+        out, keys = np.empty(self.shape, self.dtype), []
+        tops, lefts = (np.cumsum([0, *sizes[:-1]]).tolist() for sizes in self.chunks)
+        for (i, top), (j, left) in product(enumerate(tops), enumerate(lefts)):
+            task = graph[self.name, i, j]
+            graph[task.key] = Task(task.key, partial(task.func, into=(out, top, left)), *task.args)
+            keys.append(task.key)
+        scheduler(graph, keys)
         return out
-
-
-def chunked_array(graph: dict, name: str, rows: list[slice], columns: list[slice]) -> da.Array:
-    chunks = tuple(map(size, rows)), tuple(map(size, columns))
-    return _Distances(graph, name, chunks, meta=np.empty((0, 0), np.float32))
 
 
 class _Pick:
     """The items that some records need, and the tiles whose rows or columns hold any of them."""
 
-    def __init__(self, index: np.ndarray, tile_edges: np.ndarray) -> None:
-        self.order = np.unique(index, return_inverse=True)
-        places = self.order[0].searchsorted(tile_edges)
+    def __init__(self, items: np.ndarray, tile_edges: np.ndarray) -> None:
+        self.items, index = np.unique(items, return_inverse=True)
+        self.index = index.astype(np.uint32)
+        places = self.items.searchsorted(tile_edges)
         self.in_rows, self.in_columns = places[:, 0] < places[:, 1], places[:, 2] < places[:, 3]
 
 
-def _within(items: np.ndarray, span: slice) -> tuple[slice, Any]:
-    """Where the sorted `items` that lie in `span` are, and how to take them from it."""
-    first, last = items.searchsorted([span.start, span.stop])
-    whole = last - first == size(span)
-    return slice(first, last), slice(None) if whole else items[first:last] - span.start
+def _assemble(
+    rows: _Pick, columns: _Pick, tiles: list[Tile], lower: bool, *values: Any, into: Any = None
+) -> np.ndarray:
+    from daskembed.kernels.gathering import expand, take_from_tile
 
-
-def _assemble(rows: Any, columns: Any, tiles: list[Tile], lower: bool, *values: Any) -> np.ndarray:
-    (row_items, row_index), (column_items, column_index) = rows, columns
-    ordered = np.full((len(row_items), len(column_items)), np.nan, np.float32)
-    for tile, value in zip(tiles, values, strict=True):
-        for (a, b), entries in [(tile, value), (tile[::-1], value.T)][: 1 + lower]:
-            (to_rows, from_rows), (to_columns, from_columns) = (
-                _within(row_items, a),
-                _within(column_items, b),
-            )
-            if size(to_rows) and size(to_columns):
-                # Past the diagonal a tile holds NaN, which `fmax` lets its mirror image fill.
-                target = ordered[to_rows, to_columns]
-                np.fmax(target, entries[from_rows][:, from_columns], out=target)
-    return ordered.take(column_index, axis=1)[row_index]
+    ordered = np.empty((len(rows.items), len(columns.items)), np.float32)
+    ordered[rows.items < 0] = ordered[:, columns.items < 0] = np.nan
+    for mirrored, (tile, value) in product(
+        [False, True][: 1 + lower], zip(tiles, values, strict=True)
+    ):
+        corner, value = (tile.rows.start, tile.columns.start), np.require(value, None, "CW")
+        take_from_tile(value, *corner, mirrored, rows.items, columns.items, ordered)
+    into = into or (np.empty((len(rows.index), len(columns.index)), np.float32), 0, 0)
+    expand(ordered, rows.index, columns.index, *into)
+    return into[0]

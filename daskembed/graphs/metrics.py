@@ -23,12 +23,13 @@ _SCORERS = {
 METRICS = (*_SCORERS, *(f"normalized_{name}" for name in _SCORERS), "jaro_winkler")
 
 GROUP = 512  # the most lanes on any processor; tiles are cut at multiples of it
+_FEWEST_LANES = 32
 _LONGEST_IN_A_LANE = 200_000  # past this, the kernel's planes would take gigabytes
 
 # Rough costs on one core, in seconds. They pick an engine and size the tiles; no result
 # depends on them.
 _KERNEL_CELL, _KERNEL_LETTER, _KERNEL_START = 0.4e-9, 2e-9, 0.6
-_RAPIDFUZZ_CELL, _WEIGHTED_CELL = 1.4e-11, 1.5e-9
+_RAPIDFUZZ_CELL, _WEIGHTED_CELL = 1.7e-11, 1.5e-9
 PAIR_OVERHEAD = 8  # in letters added to each length
 
 _COMPLEMENT = str.maketrans("ACGTURYKMBDHVacgturykmbdhv", "TGCAAYRMKVHDBtgcaayrmkvhdb")
@@ -100,7 +101,7 @@ class Metric:
 
     def column_seconds(self, lengths: np.ndarray) -> np.ndarray:
         """What each column of a large block costs for every letter of a row."""
-        if not self.has_kernel or len(lengths) < GROUP // 8:
+        if not self.has_kernel or len(lengths) < _FEWEST_LANES:
             return (lengths + PAIR_OVERHEAD) * (
                 _WEIGHTED_CELL if self.weighted else _RAPIDFUZZ_CELL
             )
@@ -123,7 +124,7 @@ class Metric:
 
     def kernel_serves(self, rows: Sequence[str], columns: Sequence[str]) -> bool:
         """Whether the kernel can take these, with `columns` in its lanes, and is the faster."""
-        if not self.has_kernel or len(columns) < GROUP // 8:
+        if not self.has_kernel or len(columns) < _FEWEST_LANES:
             return False
         row_lengths, column_lengths = lengths_of(rows), lengths_of(columns)
         return bool(
@@ -145,19 +146,18 @@ class Metric:
         if diagonal is not None and diagonal >= len(columns):
             diagonal = None
         if diagonal is None and self._prefers_rows_in_lanes(rows, columns):
-            return self.block(columns, rows).T
+            return np.ascontiguousarray(self.block(columns, rows).T)
         engine = self._by_kernel if self.kernel_serves(rows, columns) else self._by_rapidfuzz
         out, *others = (engine(strand, columns, diagonal) for strand in self.strands(rows))
         for other in others:
             np.minimum(out, other, out=out)
         if diagonal is not None:
-            own_columns = diagonal + np.arange(len(rows))[:, None]
-            out[np.arange(len(columns)) > own_columns] = np.nan
+            np.copyto(out, np.nan, where=~np.tri(len(rows), len(columns), diagonal, bool))
             np.fill_diagonal(out[max(-diagonal, 0) :, max(diagonal, 0) :], 0)
         return out
 
     def _prefers_rows_in_lanes(self, rows: Sequence[str], columns: Sequence[str]) -> bool:
-        if not self.has_kernel or len(rows) < GROUP // 8:
+        if not self.has_kernel or len(rows) < _FEWEST_LANES:
             return False
         row_lengths, column_lengths = lengths_of(rows), lengths_of(columns)
         swapped = self.seconds(column_lengths, row_lengths)

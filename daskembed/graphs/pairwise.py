@@ -15,13 +15,13 @@ import numpy as np
 from dask.task_spec import DataNode, Task, TaskRef
 
 from daskembed.errors import InputError
-from daskembed.graphs.assembly import Records, chunked_array, in_record_order
+from daskembed.graphs.assembly import Records, in_record_order
 from daskembed.graphs.collection import Collection, as_strings, by_content, lengths_of
 from daskembed.graphs.execution import local_threads, spans
 from daskembed.graphs.measures import MEASURES, Measure
 from daskembed.graphs.metrics import DEFAULT_METRIC, Metric
 from daskembed.graphs.points import as_profiles
-from daskembed.graphs.tiles import Tile, Workload
+from daskembed.graphs.tiles import Tile, Workload, size
 
 _WIDEST_BLOCK = 16_384
 
@@ -70,7 +70,8 @@ def pairwise_distances(
 
 def _as_given(rows: list[str], columns: list[str], metric: Metric, seconds: float) -> da.Array:
     """For jobs so small or thin that sorting would take longer than comparing."""
-    name, parts = f"distances-{uuid.uuid4().hex}", 1 if seconds < 0.002 else local_threads()
+    name = f"distances-{uuid.uuid4().hex}"
+    parts = 1 if seconds < 0.002 and max(len(rows), len(columns)) < 10_000 else local_threads()
     row_spans, column_spans = (
         spans(n, -(-n // parts) if n == max(len(rows), len(columns)) else n)
         for n in (len(rows), len(columns))
@@ -79,7 +80,8 @@ def _as_given(rows: list[str], columns: list[str], metric: Metric, seconds: floa
         (name, i, j): Task((name, i, j), partial(metric.block, rows[a], columns[b]))
         for (i, a), (j, b) in product(enumerate(row_spans), enumerate(column_spans))
     }
-    return chunked_array(graph, name, row_spans, column_spans)
+    chunks = tuple(map(size, row_spans)), tuple(map(size, column_spans))
+    return da.Array(graph, name, chunks, meta=np.empty((0, 0), np.float32))
 
 
 def _block_size(lengths: np.ndarray) -> int:

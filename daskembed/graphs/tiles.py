@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from daskembed.graphs.execution import spans
+from daskembed.graphs.execution import local_threads, spans
 from daskembed.graphs.metrics import GROUP, PAIR_OVERHEAD, Metric
 
 _LARGEST_AREA = 1 << 23
-_SHORTEST_TASK, _LONGEST_TASK = 0.004, 4.0  # seconds
+_SHORTEST_TASK, _LONGEST_TASK = (0.003, 0.04), 4.0  # seconds
 
 
 class Tile(NamedTuple):
@@ -73,7 +73,9 @@ class Workload:
 
     def task_seconds(self) -> float:
         """Long enough to hide the scheduler, and short enough to keep every worker busy."""
-        return float(np.clip(self.seconds() / 64, _SHORTEST_TASK, _LONGEST_TASK))
+        total = self.seconds()
+        shortest = np.clip(total / (2 * local_threads()), *_SHORTEST_TASK)
+        return float(np.clip(total / 64, shortest, _LONGEST_TASK))
 
     def split(self, tile: Tile, seconds: float) -> Iterator[Tile]:
         """Halve a tile until each part takes at most `seconds`. Lane groups stay whole."""

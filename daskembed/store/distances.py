@@ -40,7 +40,7 @@ class StoredDistances:
         values, complete = self.as_far_as_written(tile)
         if complete < len(values):
             raise damage(self.array, self.array.metadata.encode_chunk_key(self._position(tile)))
-        return values
+        return np.ascontiguousarray(values)
 
     def write(self, tile: Tile, values: np.ndarray) -> None:
         self.array[tile] = values
