@@ -1,5 +1,6 @@
 """The `daskembed` command. Nothing heavy is imported until a command runs."""
 
+import gc
 import sys
 from typing import Annotated
 
@@ -48,6 +49,7 @@ def _about(
 
 def main() -> None:
     """Exit with 0, or 1 for a failure, 2 for a wrong command line and 130 for Ctrl-C."""
+    gc.set_threshold(200_000)  # by default, collecting takes a tenth of a short command
     try:
         app(prog_name="daskembed")
     except (DaskembedError, OSError) as error:

@@ -28,7 +28,7 @@ _LONGEST_IN_A_LANE = 200_000  # past this, the kernel's planes would take gigaby
 
 # Rough costs on one core, in seconds. They pick an engine and size the tiles; no result
 # depends on them.
-_KERNEL_CELL, _KERNEL_LETTER, _KERNEL_START = 0.4e-9, 2e-9, 0.6
+_KERNEL_CELL, _KERNEL_LETTER, _KERNEL_START = 0.5e-9, 2e-9, 0.6
 _RAPIDFUZZ_CELL, _WEIGHTED_CELL = 1.7e-11, 1.5e-9
 PAIR_OVERHEAD = 8  # in letters added to each length
 

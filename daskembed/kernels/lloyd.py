@@ -3,7 +3,7 @@
 import numpy as np
 
 from daskembed.kernels.jit import kernel, reducing_kernel
-from daskembed.kernels.products import HEIGHT, WIDTH, first_largest, multiply_tile
+from daskembed.kernels.products import HEIGHT, WIDTH, add_row, first_largest, multiply_tile
 
 
 @kernel
@@ -22,41 +22,38 @@ def assign(
     """
     n, depth = points.shape
     width = len(biases)
-    scores = np.empty((HEIGHT, width), np.float32)
-    last_rows = np.zeros((HEIGHT, depth), np.float32)
+    scores, starts = np.empty(HEIGHT * width, np.float32), np.empty(HEIGHT * width, np.float32)
+    for place in range(len(starts)):
+        starts[place] = biases[place % width]
+    weight = np.ones(1)
+    last_rows = np.zeros(HEIGHT * depth, np.float32)  # a tile always reads HEIGHT rows
+    for place in range(n % HEIGHT * depth):
+        last_rows[place] = points[n - n % HEIGHT + place // depth, place % depth]
     for first in range(0, n, HEIGHT):
-        count = min(HEIGHT, n - first)
-        if count < HEIGHT:  # a tile always reads HEIGHT rows
-            for row in range(count):
-                for t in range(depth):
-                    last_rows[row, t] = points[first + row, t]
-        for row in range(HEIGHT):
-            for cluster in range(width):
-                scores[row, cluster] = biases[cluster]
+        for place in range(len(scores)):
+            scores[place] = starts[place]
         for at in range(0, width, WIDTH):
-            if count < HEIGHT:
+            start, strip = first * depth, at * depth
+            if first + HEIGHT <= n:
                 multiply_tile(
-                    (scores, at, width, last_rows, 0, depth, 1, directions, at * depth, depth)
+                    (scores, at, width, points, start, depth, 1, directions, strip, depth)
                 )
             else:
-                start = first * depth
-                multiply_tile(
-                    (scores, at, width, points, start, depth, 1, directions, at * depth, depth)
-                )
-        for row in range(count):
-            i = first + row
-            if np.isnan(points[i, 0]):
-                labels[i] = -1
-                continue
-            best = first_largest((scores, row * width)) % WIDTH
+                multiply_tile((scores, at, width, last_rows, 0, depth, 1, directions, strip, depth))
+        for i in range(first, min(first + HEIGHT, n)):
+            row = (i - first) * width
+            best = first_largest((scores, row)) & WIDTH - 1
             for at in range(WIDTH, width, WIDTH):
-                rival = at + first_largest((scores, row * width + at)) % WIDTH
-                best = rival if scores[row, rival] > scores[row, best] else best
-            labels[i] = best
-            weight = weights[i] if len(weights) else 1.0
-            for t in range(depth):
-                sums[best, t] += weight * points[i, t]
-            sums[best, depth] += weight
+                rival = at + (first_largest((scores, row + at)) & WIDTH - 1)
+                best = rival if scores[row + rival] > scores[row + best] else best
+            labels[i] = -1 if np.isnan(points[i, 0]) else best
+        for i in range(first, min(first + HEIGHT, n)):
+            cluster = labels[i]
+            if cluster >= 0:
+                if len(weights):
+                    weight[0] = weights[i]
+                add_row((sums, cluster * (depth + 1), points, i * depth, depth, weight))
+                sums[cluster, depth] += weight[0]
 
 
 @reducing_kernel

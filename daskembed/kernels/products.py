@@ -17,11 +17,11 @@ _FLOATS = ir.VectorType(ir.FloatType(), WIDTH)
 _INTEGERS = ir.VectorType(ir.IntType(32), WIDTH)
 
 
-def aligned(shape: tuple[int, ...]) -> np.ndarray:
-    """An empty float32 array that starts on a cache line."""
+def aligned(shape: tuple[int, ...], dtype: Any = np.float32) -> np.ndarray:
+    """An empty array that starts on a cache line."""
     size = int(np.prod(shape))
-    spare = np.empty(size + 16, np.float32)
-    return spare[-(spare.ctypes.data // 4) % 16 :][:size].reshape(shape)
+    spare = np.empty(size + 16, dtype)
+    return spare[-spare.ctypes.data % 64 // spare.itemsize :][:size].reshape(shape)
 
 
 def padded(size: int, multiple: int = WIDTH) -> int:
@@ -31,7 +31,8 @@ def padded(size: int, multiple: int = WIDTH) -> int:
 def strips(matrix: np.ndarray, fill: float) -> np.ndarray:
     """A right-hand operand as the tiles read it: (strip of WIDTH columns, row, column)."""
     depth, width = matrix.shape
-    wide = np.pad(matrix, ((0, 0), (0, padded(width) - width)), constant_values=fill)
+    wide = np.full((depth, padded(width)), fill, np.float32)
+    wide[:, :width] = matrix
     out = aligned((padded(width) // WIDTH, depth, WIDTH))
     out[:] = wide.reshape(depth, -1, WIDTH).transpose(1, 0, 2)
     return out
@@ -83,12 +84,34 @@ def _emit_tile(
 def _emit_first_largest(code: Code, values: Memory, start: Any) -> Any:
     """The place of the largest among WIDTH values, or WIDTH if all are NaN."""
     vector = values.at(start, _FLOATS)[0]
-    largest = code.llvm(f"vector.reduce.fmax.v{WIDTH}f32", ir.FloatType(), vector)
-    equal = code.fcmp_ordered("==", vector, code.broadcast(largest, WIDTH))
+    largest, count = vector, WIDTH
+    while (count := count // 2) >= 1:  # LLVM's own reduction goes one value at a time
+        order = ir.VectorType(ir.IntType(32), count)
+        halves = [
+            code.shuffle_vector(largest, largest, order(list(range(first, first + count))))
+            for first in (0, count)
+        ]
+        largest = code.select(code.fcmp_ordered(">", *halves), *halves)
+    equal = code.fcmp_ordered("==", vector, code.shuffle_vector(largest, largest, _INTEGERS(None)))
     flags = code.bitcast(equal, ir.IntType(WIDTH))
     return code.zext(code.cttz(flags, ir.IntType(1)(0)), INDEX)
 
 
+def _emit_add_row(
+    code: Code, sums: Memory, to: Any, points: Memory, start: Any, count: Any, weight: Memory
+) -> None:
+    """Add `count` weighted float32 values to float64 sums. LLVM would not vectorize so few."""
+    done = INDEX(0)
+    for size in 8, 4, 1:
+        singles, doubles = (ir.VectorType(kind, size) for kind in (ir.FloatType(), ir.DoubleType()))
+        factor, whole = code.broadcast(weight[0], size), code.and_(count, INDEX(-size))
+        with code.loop(done, whole, size) as t:
+            total, values = sums.at(to).at(t, doubles), points.at(start).at(t, singles)[0]
+            total[0] = code.fadd(total[0], code.fmul(factor, code.fpext(values, doubles)))
+        done = whole
+
+
+add_row = emitted(_emit_add_row)
 multiply_tile = emitted(partial(_emit_tile, _multiply_add))
 min_plus_tile = emitted(partial(_emit_tile, _min_plus))
 first_largest = emitted(_emit_first_largest, types.int64)

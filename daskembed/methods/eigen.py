@@ -6,12 +6,12 @@ from collections.abc import Callable
 import numpy as np
 
 from daskembed.graphs.execution import in_threads, serial_blas, spans
-from daskembed.kernels.products import padded
-from daskembed.kernels.spectra import multiply_rows
+from daskembed.kernels.products import aligned, padded
+from daskembed.kernels.spectra import VECTORS, multiply_rows
 
 log = logging.getLogger(__name__)
 
-_TOLERANCE = 1e-8  # of a residual, relative to the largest eigenvalue
+_TOLERANCE = 1e-7  # of a residual, relative to the largest eigenvalue
 _LARGEST_BASIS, _MOST_PASSES = 240, 300
 
 
@@ -23,9 +23,12 @@ def row_spans(n: int) -> list[slice]:
 def product(matrix: np.ndarray, vectors: np.ndarray, squared: bool = False) -> np.ndarray:
     """Each of `vectors` times the symmetric matrix, or the matrix of its squared entries."""
     count, n = vectors.shape
-    fours = np.zeros((padded(count, 4), n))
-    fours[:count], out = vectors, np.empty_like(fours)
-    in_threads(lambda s: multiply_rows(matrix, squared, fours, out, s.start, s.stop), row_spans(n))
+    operand = aligned((padded(count, VECTORS), padded(n, 8)), np.float64)
+    operand[:count, :n], operand[count:] = vectors, 0
+    out = np.empty((len(operand), n))
+    in_threads(
+        lambda s: multiply_rows(matrix, squared, operand, out, s.start, s.stop), row_spans(n)
+    )
     return out[:count]
 
 
@@ -37,7 +40,7 @@ def largest_eigenpairs(
     `apply` multiplies rows of vectors by the matrix. A block costs one pass over memory, like a
     single vector, and it also finds repeated eigenvalues, as a ring of sequences has.
     """
-    width = padded(count + 4, 4)
+    width = padded(count + 4, VECTORS)
     with serial_blas():
         if n <= _LARGEST_BASIS + 2 * width:
             values, vectors = np.linalg.eigh(apply(np.eye(n)))

@@ -14,7 +14,7 @@ from daskembed.methods.eigen import row_spans
 
 _PIVOTS = 256
 # Seconds on one core: for an update of Floyd-Warshall, and for a node and an edge of Dijkstra.
-UPDATE_SECONDS, _NODE_SECONDS, _EDGE_SECONDS = 1.6e-11, 8e-8, 2e-9
+UPDATE_SECONDS, _NODE_SECONDS, _EDGE_SECONDS = 2.2e-11, 8e-8, 2e-9
 
 
 class Geodesics(NamedTuple):

@@ -124,9 +124,9 @@ def _is_symmetric(matrix: np.ndarray) -> bool:
 
 
 def _ranks_by_content(distances: np.ndarray) -> np.ndarray:
-    """An order of the rows that shuffling cannot change: an exact sum of each row's bits."""
-    bits = distances.view(np.int32)
-    sums = in_threads(lambda rows: bits[rows].sum(axis=1, dtype=np.int64), row_spans(len(bits)))
+    """An order of the rows that shuffling cannot change: a wrapping sum of each row's bits."""
+    bits = distances.view(np.uint32)
+    sums = in_threads(lambda rows: bits[rows].sum(axis=1, dtype=np.uint32), row_spans(len(bits)))
     return np.argsort(np.argsort(np.concatenate(sums), kind="stable"))
 
 
