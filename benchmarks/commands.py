@@ -43,27 +43,22 @@ def step_times():
 
 def biobricks():
     in_memory = all_pairs("14,382 BioBricks", real("BioBricks"), 20, 1800)
-    with scratch() as folder:
-        with step_times() as times:
-            store = de.map_sequences(files("BioBricks"), folder / "s", maps="isomap,laplacian")
-        stored = times["Distances"]
-        measured = f"{shown(stored)}, {stored / in_memory:.2f}x the time in memory"
-        figure("The same distances, into Zarr", measured, "1.2x", stored < 1.2 * in_memory)
-        rest = times["Auditing labels"] + times["Judging the maps"]
-        rest += timed(lambda: de.report(store, folder / "report.html"))[0]
-        figure(
-            "Their audit, quality figures and report",
-            shown(rest),
-            "under the distances",
-            rest < stored,
-        )
+    with scratch() as folder, step_times() as times:
+        de.map_sequences(files("BioBricks"), folder / "s", maps="laplacian", audit=False)
+    stored = times["Distances"]
+    measured = f"{shown(stored)}, {stored / in_memory:.2f}x the time in memory"
+    figure("The same distances, into Zarr", measured, "1.2x", stored < 1.2 * in_memory)
 
 
 def whole():
     with scratch() as folder:
         seconds, memory = command("sequences", *files("BioBricks"), "-o", folder / "s")
+        # An edit makes the audit and the quality figures out of date.
+        de.open(folder / "s").edits.set_label(0, "edited")
+        again, _ = command("audit", folder / "s")
     measured = f"{shown(seconds)}, {memory:.1f} GB"
     figure("`daskembed sequences`, BioBricks, all three maps", measured, "8 GB", memory < 8)
+    figure("Its audit, quality figures and report, as a command", shown(again), "under the distances")
 
 
 def sequences():

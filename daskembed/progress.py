@@ -5,7 +5,6 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any
 
 Listener = Callable[[str, float], None]
 """Called with a step's name and the share of it that is done. It may raise `Cancelled`."""
@@ -71,24 +70,30 @@ class _Lines:
 
 
 class _Bar(_Lines):
-    interval = 0.25
-    bar: Any = None
+    """One line that is rewritten, which both terminals and notebooks understand."""
+
+    interval, width = 0.2, 0
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.born = time.monotonic()
+
+    def __call__(self, step: str, share: float) -> None:
+        super().__call__(step, share)
+        if share == 0 and time.monotonic() - self.born > 1:
+            self._write(f"{step}...")
 
     def draw(self, share: float, left: str) -> None:
-        from rich.console import Console
-        from rich.progress import BarColumn, Progress, TaskProgressColumn
-
-        if self.bar is None:
-            columns = "{task.description}", BarColumn(), TaskProgressColumn(), "{task.fields[left]}"
-            self.bar = Progress(*columns, console=Console(stderr=True), transient=True)
-            self.task = self.bar.add_task(self.step, total=1, completed=share, left=left)
-            self.bar.start()
-        self.bar.update(self.task, completed=share, left=left)
+        bar = ("#" * round(24 * share)).ljust(24, ".")
+        self._write(f"{self.step} [{bar}] {share:.0%}, {left}")
 
     def close(self) -> None:
-        if self.bar is not None:
-            self.bar.stop()
-            self.bar = None
+        if self.width:
+            self._write("")
+
+    def _write(self, line: str) -> None:
+        print(line.ljust(self.width), end="\r", file=sys.stderr, flush=True)
+        self.width = len(line)
 
 
 def duration(seconds: float) -> str:

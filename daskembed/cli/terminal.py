@@ -25,6 +25,7 @@ def plain(text: Any) -> str:
 class _Notes(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         prefix = "warning: " if record.levelno >= logging.WARNING else ""
+        prefix = "\x1b[K" * sys.stderr.isatty() + prefix  # over the progress bar
         for line in record.getMessage().split("\n"):
             print(prefix + plain(line), file=sys.stderr, flush=True)
 

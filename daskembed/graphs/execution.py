@@ -17,7 +17,7 @@ from dask.utils import parse_bytes
 from threadpoolctl import ThreadpoolController
 
 from daskembed import __version__, progress
-from daskembed.errors import InputError
+from daskembed.errors import DaskembedError, InputError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -153,7 +153,7 @@ def _on_cluster(
     items: Sequence[Item],
     finished: Callable[[int], None],
 ) -> list[Result]:
-    from distributed import as_completed
+    from distributed import KilledWorker, as_completed
 
     results: list[Any] = [None] * len(items)
     with warnings.catch_warnings():
@@ -188,6 +188,8 @@ def _on_cluster(
                 position = in_flight.pop(future)
                 results[position] = result
                 finished(position)
+    except KilledWorker:
+        raise DaskembedError("workers keep dying on one task; give them more memory") from None
     finally:
         if in_flight and client.status == "running":
             client.cancel(list(in_flight))

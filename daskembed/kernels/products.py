@@ -65,13 +65,19 @@ def _emit_tile(
     """Fold `depth` terms into HEIGHT x WIDTH entries of `out`. Starts and strides count items.
 
     Term k of row r pairs `left[left_start + r * left_stride + k * left_step]` with row k of the
-    strip at `right_start`.
+    strip at `right_start`. If `left_start` is an array, it lists the rows to take.
     """
     strip = right.at(right_start, _FLOATS)
+
+    def row_start(row: int) -> Any:
+        if isinstance(left_start, Memory):
+            return code.mul(left_start[row], left_stride)
+        return code.add(left_start, code.times(left_stride, row))
+
     for first in range(0, HEIGHT, _ROWS_IN_REGISTERS):
         rows = range(first, first + _ROWS_IN_REGISTERS)
         results = [out.at(out_start).at(code.times(out_stride, r), _FLOATS) for r in rows]
-        factors = [left.at(left_start).at(code.times(left_stride, r)) for r in rows]
+        factors = [left.at(row_start(r)) for r in rows]
         totals = code.variables([result[0] for result in results])
         with code.loop(0, depth) as k:
             terms, at = strip[k], code.mul(k, left_step)

@@ -13,7 +13,7 @@ from daskembed.graphs.blocks import BLOCK_ROWS, map_rows
 from daskembed.graphs.execution import in_threads, spans, stated_memory_limit
 from daskembed.graphs.measures import Measure
 from daskembed.kernels.lloyd import row_hashes
-from daskembed.methods.lloyd import UNWEIGHTED, assigned, iterate, own_costs, plus_plus
+from daskembed.methods.lloyd import UNWEIGHTED, Assigner, assigned, iterate, own_costs, plus_plus
 
 _SAMPLE = 30_000  # restarts compete on at most this many points, or 100 for each cluster
 _GATHERED_BYTES = 512 << 20
@@ -161,18 +161,22 @@ def fit_centres(
 
     def restart(attempt: int) -> tuple[float, np.ndarray, int]:
         start = plus_plus(sample, weights, k, measure, np.random.default_rng([seed, attempt]))
-        centres, passes = settle(lambda c: _block_sums(c, measure, sample, weights), start)
+        centres, passes = settle(Assigner(sample, weights, measure).sums, start)
         return _block_result(centres, measure, sample, weights)[2], centres, passes
+
+    assigners = points.map(partial(Assigner, measure=measure)) if points.gathered else []
 
     def all_sums(centres: np.ndarray) -> np.ndarray:
         progress.report("k-means", 0)
+        if assigners:
+            return np.sum(in_threads(lambda block: block.sums(centres), assigners), axis=0)
         return np.sum(points.map(partial(_block_sums, centres, measure)), axis=0)
 
     if init is not None:
         return settle(all_sums, init)
     _, centres, passes = min(in_threads(restart, range(n_init)), key=lambda result: result[0])
     if len(larger) > size:
-        centres, passes = settle(lambda c: _block_sums(c, measure, larger, larger_weights), centres)
+        centres, passes = settle(Assigner(larger, larger_weights, measure).sums, centres)
     if n_defined > len(larger):
         centres, passes = settle(all_sums, centres, max_iter=max_passes or max_iter)
     return centres, passes

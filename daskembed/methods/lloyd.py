@@ -17,28 +17,49 @@ class Assignment(NamedTuple):
     sums: np.ndarray  # of each cluster's weighted points, then of its weights
 
 
+class Assigner:
+    """Assigns one block of points again and again, re-examining only those that may have moved."""
+
+    def __init__(self, points: np.ndarray, weights: np.ndarray, measure: Measure) -> None:
+        self.points, self.weights, self.measure = points, weights, measure
+        self._labels = np.full(len(points), -1, np.int32)
+        self._margins = np.zeros(len(points), np.float32)
+        self._centres: np.ndarray | None = None
+
+    def __call__(self, centres: np.ndarray) -> Assignment:
+        """Each point's cheapest cluster, or -1 if the measure is undefined for it."""
+        sums = np.zeros((padded(len(centres)), centres.shape[1] + 1))
+        (self._by_cost if self.measure.geometry == "counts" else self._by_distance)(centres, sums)
+        return Assignment(self._labels, sums[: len(centres)])
+
+    def sums(self, centres: np.ndarray) -> np.ndarray:
+        return self(centres).sums
+
+    def _by_cost(self, centres: np.ndarray, sums: np.ndarray) -> None:
+        points, labels, defined = self.points, self._labels, ~np.isnan(self.points[:, 0])
+        labels[defined] = self.measure.costs(points[defined], centres).argmin(axis=1)
+        terms = np.column_stack([points, np.ones(len(points))])
+        terms = terms * self.weights[:, None] if len(self.weights) else terms
+        np.add.at(sums, labels[defined], terms[defined])
+
+    def _by_distance(self, centres: np.ndarray, sums: np.ndarray) -> None:
+        """Among unit vectors the nearest is the most correlated, so one rule serves both."""
+        k, origin = len(centres), centres.mean(axis=0)
+        directions = centres - origin  # measuring from here keeps float32 from cancelling
+        biases, drifts = np.full(len(sums), -np.inf, np.float32), np.zeros(len(sums), np.float32)
+        biases[:k] = -np.einsum("kt,kt->k", directions, directions / 2 + origin)
+        if self._centres is not None:
+            moves = np.linalg.norm(centres - self._centres, axis=1)
+            drifts[:k] = moves + moves.max()
+        self._centres = centres
+        frame = origin.astype(np.float32), strips(directions.T, 0), biases
+        assign(self.points, self.weights, *frame, drifts, self._margins, self._labels, sums)
+
+
 def assigned(
     points: np.ndarray, weights: np.ndarray, centres: np.ndarray, measure: Measure
 ) -> Assignment:
-    """Each point's cheapest cluster, or -1 if the measure is undefined for it."""
-    k, depth = centres.shape
-    labels, sums = np.full(len(points), -1, np.int32), np.zeros((padded(k), depth + 1))
-    if measure.geometry == "counts":
-        defined = ~np.isnan(points[:, 0])
-        labels[defined] = measure.costs(points[defined], centres).argmin(axis=1)
-        terms = np.column_stack([points, np.ones(len(points))])
-        terms = terms * weights[:, None] if len(weights) else terms
-        for column, values in enumerate(terms[defined].T):
-            sums[:k, column] = np.bincount(labels[defined], values, k)
-    else:
-        # Among unit vectors the nearest is the most correlated, so one rule serves both.
-        # Measuring from the centres' mean keeps float32 from cancelling.
-        origin = centres.mean(axis=0)
-        directions = centres - origin
-        biases = np.full(padded(k), -np.inf, np.float32)
-        biases[:k] = -np.einsum("kt,kt->k", directions, directions / 2 + origin)
-        assign(points, weights, strips(directions.T, 0), biases, labels, sums)
-    return Assignment(labels, sums[:k])
+    return Assigner(points, weights, measure)(centres)
 
 
 def own_costs(

@@ -45,6 +45,8 @@ def read_manifest(path: str) -> dict[str, Any] | None:
         return json.loads(files.cat_file(f"{root}/zarr.json"))["attributes"]["daskembed"]
     except (FileNotFoundError, NotADirectoryError, KeyError, TypeError, ValueError):
         return None
+    except Exception as error:  # each object store has its own, such as for missing credentials
+        raise StoreError(f"cannot read {path}: {error}") from None
 
 
 def open_root(path: str, mode: Literal["r", "r+", "a"], **options: Any) -> zarr.Group:
