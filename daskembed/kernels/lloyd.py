@@ -3,12 +3,21 @@
 import numpy as np
 
 from daskembed.kernels.jit import inlined, kernel, reducing_kernel
-from daskembed.kernels.products import HEIGHT, WIDTH, add_row, first_largest, multiply_tile
+from daskembed.kernels.products import (
+    HEIGHT,
+    WIDTH,
+    add_row,
+    first_largest,
+    multiply_tile,
+    prefetch,
+    squared_distance,
+)
 
-_BATCH = 256  # points that stay in cache between being labelled and being summed
+_AHEAD = 32  # points fetched before they are needed
+_ZERO, _SAFETY = np.float32(0), np.float32(0.9999)  # margins err on the side of looking
 
 
-@reducing_kernel
+@kernel
 def assign(
     points: np.ndarray,
     weights: np.ndarray,
@@ -20,10 +29,10 @@ def assign(
     labels: np.ndarray,
     sums: np.ndarray,
 ) -> None:
-    """Label each point by its highest `point . direction + bias`, and add it to that cluster.
+    """Label each point by its highest `point . direction + bias`, and move it to that cluster's sum.
 
     `directions` lead from `origin` to the centres, and are in strips. The last column of `sums`
-    totals the weights; empty `weights` are all 1. A point of NaN gets the label -1.
+    totals the weights; empty `weights` are all 1. A point of NaN keeps the label -1.
 
     `margins` bound how much nearer each point is to its own centre than to any other. A point
     keeps its label, unexamined, until its cluster's `drifts` have used that up (Hamerly 2010).
@@ -32,40 +41,37 @@ def assign(
     scores, starts = np.empty(HEIGHT * width, np.float32), np.empty(HEIGHT * width, np.float32)
     for place in range(len(starts)):
         starts[place] = biases[place % width]
-    doubtful, weight = np.empty(_BATCH + HEIGHT, np.int64), np.ones(1)
-    tops = np.empty(HEIGHT, np.float32)
-    for first in range(0, n, _BATCH):
-        last, count = min(first + _BATCH, n), 0
-        for i in range(first, last):
-            margins[i] -= drifts[labels[i]]
-            doubtful[count] = i
-            count += not margins[i] > 0
-        for spare in range(HEIGHT):  # a tile always reads HEIGHT rows
-            doubtful[count + spare] = first
-        for done in range(0, count, HEIGHT):
-            for place in range(len(scores)):
-                scores[place] = starts[place]
-            rows = doubtful[done:]
-            for at in range(0, width, WIDTH):
-                strip = at * depth
-                multiply_tile((scores, at, width, points, rows, depth, 1, directions, strip, depth))
-            for row in range(min(HEIGHT, count - done)):
-                best = _highest(scores, row * width, width)
-                labels[rows[row]] = -1 if np.isnan(points[rows[row], 0]) else best - row * width
-                tops[row], scores[best] = scores[best], -np.inf
-            for row in range(min(HEIGHT, count - done)):
-                i, squares = rows[row], np.float32(0)
-                for t in range(depth):
-                    squares += (points[i, t] - origin[t]) ** 2
-                rival = np.sqrt(max(squares - 2 * scores[_highest(scores, row * width, width)], 0))
-                margins[i] = 0.9999 * rival - np.sqrt(max(squares - 2 * tops[row], 0))
-        for i in range(first, last):
-            cluster = labels[i]
-            if cluster >= 0:
-                if len(weights):
-                    weight[0] = weights[i]
-                add_row((sums, cluster * (depth + 1), points, i * depth, depth, weight))
-                sums[cluster, depth] += weight[0]
+    rows, tops, weight = np.empty(HEIGHT, np.int64), np.empty(HEIGHT, np.float32), np.ones(1)
+    doubtful, count = np.zeros(n + _AHEAD + HEIGHT, np.int32), 0  # a tile always reads HEIGHT rows
+    for i in range(n):
+        margins[i] -= drifts[labels[i]]
+        doubtful[count] = i
+        count += not margins[i] > 0
+    for done in range(0, count, HEIGHT):
+        for place in range(len(scores)):
+            scores[place] = starts[place]
+        for row in range(HEIGHT):
+            rows[row] = doubtful[done + row]
+            prefetch((points, doubtful[done + row + _AHEAD] * depth, depth + 15))
+        for at in range(0, width, WIDTH):
+            multiply_tile(
+                (scores, at, width, points, rows, depth, 1, directions, at * depth, depth)
+            )
+        for row in range(min(HEIGHT, count - done)):
+            i, best = rows[row], _highest(scores, row * width, width)
+            tops[row], scores[best] = scores[best], -np.inf
+            if best - row * width != labels[i] and not np.isnan(points[i, 0]):
+                for cluster, sign in (np.int64(labels[i]), -1.0), (best - row * width, 1.0):
+                    if cluster >= 0:
+                        weight[0] = sign * weights[i] if len(weights) else sign
+                        add_row((sums, cluster * (depth + 1), points, i * depth, depth, weight))
+                        sums[cluster, depth] += weight[0]
+                labels[i] = best - row * width
+        for row in range(min(HEIGHT, count - done)):
+            i, rival = rows[row], scores[_highest(scores, row * width, width)]
+            squares = squared_distance((points, i * depth, origin, depth))
+            own, other = squares - tops[row] - tops[row], squares - rival - rival
+            margins[i] = _SAFETY * np.sqrt(max(other, _ZERO)) - np.sqrt(max(own, _ZERO))
 
 
 @inlined

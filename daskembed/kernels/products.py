@@ -87,17 +87,19 @@ def _emit_tile(
             result[0] = total[0]
 
 
+def _folded(code: Code, vector: Any, combine: Callable[[Any, Any], Any]) -> Any:
+    """Combine halves until one value is left. LLVM's own reductions go one value at a time."""
+    while count := vector.type.count // 2:
+        order = ir.VectorType(ir.IntType(32), count)
+        halves = (order(list(range(first, first + count))) for first in (0, count))
+        vector = combine(*(code.shuffle_vector(vector, vector, half) for half in halves))
+    return vector
+
+
 def _emit_first_largest(code: Code, values: Memory, start: Any) -> Any:
     """The place of the largest among WIDTH values, or WIDTH if all are NaN."""
     vector = values.at(start, _FLOATS)[0]
-    largest, count = vector, WIDTH
-    while (count := count // 2) >= 1:  # LLVM's own reduction goes one value at a time
-        order = ir.VectorType(ir.IntType(32), count)
-        halves = [
-            code.shuffle_vector(largest, largest, order(list(range(first, first + count))))
-            for first in (0, count)
-        ]
-        largest = code.select(code.fcmp_ordered(">", *halves), *halves)
+    largest = _folded(code, vector, lambda a, b: code.select(code.fcmp_ordered(">", a, b), a, b))
     equal = code.fcmp_ordered("==", vector, code.shuffle_vector(largest, largest, _INTEGERS(None)))
     flags = code.bitcast(equal, ir.IntType(WIDTH))
     return code.zext(code.cttz(flags, ir.IntType(1)(0)), INDEX)
@@ -117,6 +119,32 @@ def _emit_add_row(
         done = whole
 
 
+def _emit_squared_distance(
+    code: Code, points: Memory, start: Any, other: Memory, count: Any
+) -> Any:
+    done, result = INDEX(0), ir.FloatType()(0)
+    for size in 16, 4, 1:
+        singles, whole = ir.VectorType(ir.FloatType(), size), code.and_(count, INDEX(-size))
+        (total,) = code.variables([singles(None)])
+        with code.loop(done, whole, size) as t:
+            gaps = code.fsub(points.at(start).at(t, singles)[0], other.at(t, singles)[0])
+            total[0] = code.fadd(total[0], code.fmul(gaps, gaps))
+        done, result = (
+            whole,
+            code.fadd(result, code.extract_element(_folded(code, total[0], code.fadd), INDEX(0))),
+        )
+    return result
+
+
+def _emit_prefetch(code: Code, values: Memory, start: Any, count: Any) -> None:
+    options = [ir.IntType(32)(option) for option in (0, 3, 1)]  # to read, to keep, data
+    with code.loop(start, code.add(start, count), 16) as place:
+        address = code.bitcast(values.address(place), ir.IntType(8).as_pointer())
+        code.llvm("prefetch.p0", ir.VoidType(), address, *options)
+
+
+squared_distance = emitted(_emit_squared_distance, types.float32)
+prefetch = emitted(_emit_prefetch)
 add_row = emitted(_emit_add_row)
 multiply_tile = emitted(partial(_emit_tile, _multiply_add))
 min_plus_tile = emitted(partial(_emit_tile, _min_plus))

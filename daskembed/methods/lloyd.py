@@ -28,7 +28,9 @@ class Assigner:
 
     def __call__(self, centres: np.ndarray) -> Assignment:
         """Each point's cheapest cluster, or -1 if the measure is undefined for it."""
-        sums = np.zeros((padded(len(centres)), centres.shape[1] + 1))
+        if self._centres is None:  # later calls only move points between these sums
+            self._sums = np.zeros((padded(len(centres)), centres.shape[1] + 1))
+        sums = self._sums
         (self._by_cost if self.measure.geometry == "counts" else self._by_distance)(centres, sums)
         return Assignment(self._labels, sums[: len(centres)])
 
@@ -108,7 +110,7 @@ def iterate(
     for passes in range(1, max_iter + 1):
         sums = sums_for(centres)
         moved = measure.centres(sums[:, :-1], sums[:, -1])
-        if (empty := sums[:, -1] == 0).any():
+        if (empty := sums[:, -1] <= 1e-12 * sums[:, -1].sum()).any():
             labels = assigned(spares, UNWEIGHTED, centres, measure).labels
             worst = np.argsort(-own_costs(spares, centres, labels, measure), kind="stable")
             restarts = spares[np.resize(worst, empty.sum())].astype(np.float64)
