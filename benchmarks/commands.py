@@ -58,7 +58,9 @@ def whole():
         again, _ = command("audit", folder / "s")
     measured = f"{shown(seconds)}, {memory:.1f} GB"
     figure("`daskembed sequences`, BioBricks, all three maps", measured, "8 GB", memory < 8)
-    figure("Its audit, quality figures and report, as a command", shown(again), "under the distances")
+    figure(
+        "Its audit, quality figures and report, as a command", shown(again), "under the distances"
+    )
 
 
 def sequences():

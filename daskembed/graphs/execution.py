@@ -72,7 +72,8 @@ def in_threads(
 ) -> list[Result]:
     """Map over items on this machine's threads: for work on arrays that are gathered here."""
     items = list(items)
-    return _in_threads(function, items, _tracker(step, [1] * len(items)))
+    # With no progress to show, items are brief, and a task for each would cost as much again.
+    return _in_threads(function, items, _tracker(step, [1] * len(items)), 1 if step else 32)
 
 
 def run(
@@ -107,27 +108,38 @@ def _tracker(step: str | None, work: Sequence[float]) -> Callable[[int], None]:
 
 
 def _in_threads(
-    function: Callable[[Item], Result], items: Sequence[Item], finished: Callable[[int], None]
+    function: Callable[[Item], Result],
+    items: Sequence[Item],
+    finished: Callable[[int], None],
+    batch: int = 1,
 ) -> list[Result]:
+    """Each of Dask's tasks does up to `batch` items. It starts them in any order, so each takes
+    whichever items are next."""
     results: list[Any] = [None] * len(items)
     positions = iter(range(len(items)))
 
-    def do_next() -> int:
-        # Dask starts independent tasks in any order, so each takes whichever item is next.
-        position = next(positions)
-        results[position] = function(items[position])
-        return position
+    def do_next() -> list[int]:
+        done = []
+        for position in islice(positions, batch):
+            results[position] = function(items[position])
+            done.append(position)
+        return done
+
+    def report(_key: Any, done: list[int], *_: Any) -> None:
+        for position in done:
+            finished(position)
 
     if min(len(items), local_threads()) <= 1:
         with serial_blas():
-            for _ in items:
-                finished(do_next())
+            while done := do_next():
+                report(None, done)
         return results
-    callbacks = [(None, None, None, lambda _key, position, *_: finished(position), None)]
     # Leaving the pool waits for running tasks, so none outlives a failed or cancelled job.
     with serial_blas(), ThreadPoolExecutor(local_threads()) as pool:
-        for batch in spans(len(items), _TASKS_IN_A_LOCAL_GRAPH):
-            graph = {("task", i): (do_next,) for i in range(batch.start, batch.stop)}
+        n_tasks = min(len(items), len(items) // batch + local_threads())
+        for tasks in spans(n_tasks, _TASKS_IN_A_LOCAL_GRAPH):
+            graph = {("task", i): (do_next,) for i in range(tasks.start, tasks.stop)}
+            callbacks = [(None, None, None, report, None)]
             dask.threaded.get(graph, list(graph), pool=pool, callbacks=callbacks)
     return results
 

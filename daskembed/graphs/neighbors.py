@@ -89,8 +89,12 @@ def radius_neighbors_graph(
 
 def nearest(queries: Any, references: Any, k: int, distance: Metric | Measure) -> Neighbors:
     """The k nearest references of each query. Both are anything that slices into blocks."""
-    search = partial(_nearest, queries, references, k, distance)
-    keys = run(search, _query_spans(len(queries)), "Neighbours")
+    blocks = _query_spans(len(queries))
+    # Too few queries to go round share out the references instead.
+    ways = min(total_threads(), 1 + len(references) // 50_000) if len(blocks) == 1 else 1
+    tasks = [(block, slice(way, None, ways)) for block in blocks for way in range(ways)]
+    keys = run(partial(_nearest, queries, references, k, distance), tasks, "Neighbours")
+    keys = [np.sort(np.hstack(keys))[:, :k]] if ways > 1 else keys
     return Neighbors(*split_keys(np.concatenate([empty_heaps(0, k), *keys])))
 
 
@@ -149,11 +153,12 @@ def _likeliest_first(n_references: int, place: float) -> list[slice]:
 
 
 def _nearest(
-    queries: Any, references: Any, k: int, distance: Metric | Measure, span: slice
+    queries: Any, references: Any, k: int, distance: Metric | Measure, task: tuple[slice, slice]
 ) -> np.ndarray:
+    span, share = task
     # Each strand has its own heaps, or a reference could enter one twice.
     heaps = [empty_heaps(span.stop - span.start, k) for _ in range(1 + distance.both_strands)]
-    _search(queries, span, references, distance, np.float32(np.inf), heaps)
+    _search(queries, span, references, distance, np.float32(np.inf), heaps, share)
     keys = np.hstack(heaps)
     keys.sort()
     if len(heaps) > 1:
@@ -185,6 +190,7 @@ def _search(
     distance: Any,
     radius: np.float32,
     heaps: list[np.ndarray],
+    share: slice = slice(None),
 ) -> list[np.ndarray]:
     """Fill the heaps, or if they have no room, collect the (query, key) pairs within `radius`."""
     from daskembed.kernels.levenshtein import select_near
@@ -192,7 +198,8 @@ def _search(
     rows, pairs = queries[span], [np.empty((0, 2), np.int64)]
     packable = isinstance(distance, Metric) and all(map(str.isascii, rows))
     packed = [pack(strand) for strand in distance.strands(rows)] if packable else []
-    for block in _likeliest_first(len(references), (span.start + span.stop) / 2 / len(queries)):
+    place = (span.start + span.stop) / 2 / len(queries)
+    for block in _likeliest_first(len(references), place)[share]:
         start, items = block.start, references[block]
         if packable and distance.kernel_serves(rows, items):
             targets = *pack(items), start, distance.normalized, radius

@@ -29,8 +29,6 @@ from daskembed.workflows.space import SequenceSpace
 
 log = logging.getLogger(__name__)
 
-TEXT_CHUNK = 1024
-
 
 def map_sequences(
     source: Any,
@@ -190,9 +188,8 @@ def _ensure_input(store: StoreWriter, batch: Batch, items: list[str], weights: n
         return
     store.withdraw("sequences")
     store.inputs[:] = [entry]
-    store.create("sequences/text", (len(items),), object, (TEXT_CHUNK,))[:] = np.array(
-        items, object
-    )
+    chunks = (1024 if len(items) < 100_000 else 4096,)  # small for tiles, large for searches
+    store.create("sequences/text", (len(items),), object, chunks)[:] = np.array(items, object)
     parts = {"lengths": lengths_of(items), "weights": weights}
     paths = ["sequences/text", *store.write_parts("sequences", parts, ("lengths",))]
     store.publish("sequences", {}, paths)

@@ -61,6 +61,11 @@ def test_a_distance_equal_to_the_radius_is_included(families, float_type, others
     assert graph[0, 1] == np.float32(0.2)
 
 
+def test_few_queries_against_many_references(families):
+    y = families(60_000, 24, 500)
+    assert_nearest(de.kneighbors_graph(y[:3], 5, y=y), oracle(y[:3], y), y, 5)
+
+
 def test_profiles():
     X = np.random.default_rng(0).random((700, 9))
     matrix = 1 - np.corrcoef(de.f_points(X))
