@@ -126,13 +126,16 @@ class Metric:
         """Whether the kernel can take these, with `columns` in its lanes, and is the faster."""
         if not self.has_kernel or len(columns) < _FEWEST_LANES:
             return False
-        row_lengths, column_lengths = lengths_of(rows), lengths_of(columns)
+        row_lengths = lengths_of(rows)
+        if row_lengths.sum() * _RAPIDFUZZ_CELL < _KERNEL_LETTER:  # filling lanes would not pay
+            return False
+        column_lengths = lengths_of(columns)
         return bool(
             column_lengths.max() <= _LONGEST_IN_A_LANE
-            and all(map(str.isascii, rows))
-            and all(map(str.isascii, columns))
             and self.seconds(row_lengths, column_lengths)
             < self.rapidfuzz_seconds(row_lengths, column_lengths)
+            and all(map(str.isascii, rows))
+            and all(map(str.isascii, columns))
         )
 
     def block(

@@ -141,13 +141,14 @@ def _query_spans(n: int) -> list[slice]:
     return spans(n, int(np.clip(n // (8 * total_threads()), 256, 8192)))
 
 
-def _likeliest_first(n_references: int, place: float) -> list[slice]:
+def _likeliest_first(n_references: int, place: float, n_queries: int) -> list[slice]:
     """Blocks of references, starting at the queries' own place, as a share of the way through.
 
     Both sides are sorted by length, so the likeliest neighbours come first, and a tight bound
     prunes the rest.
     """
     step = int(np.clip(n_references // 8192 * GROUP, GROUP, _REFERENCES_AT_ONCE))
+    step *= 8 if n_queries < 16 else 1  # then reading is the cost, and large reads are cheaper
     middle = place * n_references - step / 2
     return sorted(spans(n_references, step), key=lambda block: abs(block.start - middle))
 
@@ -199,7 +200,7 @@ def _search(
     packable = isinstance(distance, Metric) and all(map(str.isascii, rows))
     packed = [pack(strand) for strand in distance.strands(rows)] if packable else []
     place = (span.start + span.stop) / 2 / len(queries)
-    for block in _likeliest_first(len(references), place)[share]:
+    for block in _likeliest_first(len(references), place, len(rows))[share]:
         start, items = block.start, references[block]
         if packable and distance.kernel_serves(rows, items):
             targets = *pack(items), start, distance.normalized, radius

@@ -29,7 +29,7 @@ def assign(
     labels: np.ndarray,
     sums: np.ndarray,
 ) -> None:
-    """Label each point by its highest `point . direction + bias`, and move it to that cluster's sum.
+    """Label each point by its highest `point . direction + bias`, and keep `sums` in step.
 
     `directions` lead from `origin` to the centres, and are in strips. The last column of `sums`
     totals the weights; empty `weights` are all 1. A point of NaN keeps the label -1.
