@@ -85,7 +85,7 @@ def _assemble(
     for mirrored, (tile, value) in product(
         [False, True][: 1 + lower], zip(tiles, values, strict=True)
     ):
-        corner, value = (tile.rows.start, tile.columns.start), np.require(value, None, "CW")
+        corner, value = (tile.rows.start, tile.columns.start), np.require(value, None, ["C", "W"])
         take_from_tile(value, *corner, mirrored, rows.items, columns.items, ordered)
     into = into or (np.empty((len(rows.index), len(columns.index)), np.float32), 0, 0)
     expand(ordered, rows.index, columns.index, *into)
