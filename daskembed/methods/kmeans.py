@@ -13,7 +13,7 @@ from daskembed.graphs.blocks import BLOCK_ROWS, map_rows
 from daskembed.graphs.execution import in_threads, spans, stated_memory_limit
 from daskembed.graphs.measures import Measure
 from daskembed.kernels.lloyd import row_hashes
-from daskembed.methods.lloyd import UNWEIGHTED, Assigner, assigned, iterate, own_costs, plus_plus
+from daskembed.methods.lloyd import UNWEIGHTED, Assigner, iterate, own_costs, plus_plus
 
 _SAMPLE = 30_000  # restarts compete on at most this many points, or 100 for each cluster
 _GATHERED_BYTES = 512 << 20
@@ -36,6 +36,7 @@ class Points:
         self.measure, self.source = measure, profiles
         self.weights = UNWEIGHTED if weights is None else np.array(weights, np.float64)
         self.gathered = gather and can_gather(profiles.shape)
+        self._assigners: list[Assigner] = []
         if self.gathered:
             profiles = np.asarray(profiles) if is_dask_collection(profiles) else profiles
             self.source = np.empty(profiles.shape, np.float32)
@@ -52,6 +53,15 @@ class Points:
         """Call `function` on each block's points, and its share of `values`."""
         measure = None if self.gathered else self.measure
         return map_rows(partial(_on_points, function, measure, values), self.source)
+
+    def assign(
+        self, function: Callable[[Assigner, np.ndarray], Any], centres: np.ndarray
+    ) -> list[Any]:
+        """Call `function` on each block's assigner. Gathered blocks keep theirs between passes."""
+        if not self.gathered:
+            return self.map(partial(_on_assigner, function, self.measure, centres))
+        self._assigners = self._assigners or self.map(partial(Assigner, measure=self.measure))
+        return in_threads(lambda assigner: function(assigner, centres), self._assigners)
 
     def sample(self, size: int, seed: int) -> tuple[np.ndarray, np.ndarray, int]:
         """Up to `size` defined points and their weights, and how many there are in all."""
@@ -91,18 +101,16 @@ def _hashed_share(
     return hashes[chosen], points[chosen], rows.start + chosen, np.array([defined.sum()])
 
 
-def _block_sums(
-    centres: np.ndarray, measure: Measure, points: np.ndarray, weights: np.ndarray
+def _on_assigner(
+    function: Callable, measure: Measure, centres: np.ndarray, points: np.ndarray, weights: Any
 ) -> Any:
-    return assigned(points, weights, centres, measure).sums
+    return function(Assigner(points, weights, measure), centres)
 
 
-def _block_result(
-    centres: np.ndarray, measure: Measure, points: np.ndarray, weights: np.ndarray
-) -> Any:
-    labels, sums = assigned(points, weights, centres, measure)
-    costs = own_costs(points, centres, labels, measure)
-    return labels, sums[:, -1], costs @ weights if len(weights) else costs.sum()
+def _block_result(block: Assigner, centres: np.ndarray) -> Any:
+    labels, sums = block(centres)
+    costs = own_costs(block.points, centres, labels, block.measure)
+    return labels, sums[:, -1], costs @ block.weights if len(block.weights) else costs.sum()
 
 
 class Clustering:
@@ -110,7 +118,7 @@ class Clustering:
 
     def __init__(self, points: Points, centres: np.ndarray, n_iter: int = 0) -> None:
         self.centres, self.n_iter = np.ascontiguousarray(centres, np.float64), n_iter
-        parts = points.map(partial(_block_result, self.centres, points.measure))
+        parts = points.assign(_block_result, self.centres)
         labels, sizes, costs = zip(*parts, strict=True)
         self.labels, self.sizes = np.concatenate(labels), np.sum(sizes, axis=0)
         self.inertia = float(sum(costs))
@@ -161,16 +169,13 @@ def fit_centres(
 
     def restart(attempt: int) -> tuple[float, np.ndarray, int]:
         start = plus_plus(sample, weights, k, measure, np.random.default_rng([seed, attempt]))
-        centres, passes = settle(Assigner(sample, weights, measure).sums, start)
-        return _block_result(centres, measure, sample, weights)[2], centres, passes
-
-    assigners = points.map(partial(Assigner, measure=measure)) if points.gathered else []
+        assigner = Assigner(sample, weights, measure)
+        centres, passes = settle(assigner.sums, start)
+        return _block_result(assigner, centres)[2], centres, passes
 
     def all_sums(centres: np.ndarray) -> np.ndarray:
         progress.report("k-means", 0)
-        if assigners:
-            return np.sum(in_threads(lambda block: block.sums(centres), assigners), axis=0)
-        return np.sum(points.map(partial(_block_sums, centres, measure)), axis=0)
+        return np.sum(points.assign(Assigner.sums, centres), axis=0)
 
     if init is not None:
         return settle(all_sums, init)

@@ -22,13 +22,15 @@ class Assigner:
 
     def __init__(self, points: np.ndarray, weights: np.ndarray, measure: Measure) -> None:
         self.points, self.weights, self.measure = points, weights, measure
-        self._labels = np.full(len(points), -1, np.int32)
-        self._margins = np.zeros(len(points), np.float32)
+        self._labels = np.empty(len(points), np.int32)
+        self._margins = np.empty(len(points), np.float32)
         self._centres: np.ndarray | None = None
 
     def __call__(self, centres: np.ndarray) -> Assignment:
         """Each point's cheapest cluster, or -1 if the measure is undefined for it."""
-        if self._centres is None:  # later calls only move points between these sums
+        if self._centres is None or len(self._centres) != len(centres):
+            self._centres, self._labels[:], self._margins[:] = None, -1, 0
+            # Later calls only move points between these sums.
             self._sums = np.zeros((padded(len(centres)), centres.shape[1] + 1))
         sums = self._sums
         (self._by_cost if self.measure.geometry == "counts" else self._by_distance)(centres, sums)
