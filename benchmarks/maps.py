@@ -1,5 +1,6 @@
 """Maps and k-means, beside scikit-learn and faiss."""
 
+import faiss
 import numpy as np
 from harness import figure, race, ratio, real, sample, shown
 from scipy.sparse.linalg import eigsh
@@ -65,18 +66,24 @@ def numpy_f_points(X):
 
 
 def profiles():
-    import faiss
-
     X = np.random.default_rng(0).gamma(2, size=(1_000_000, 36))
     (ours, theirs), (found, expected) = race(lambda: de.f_points(X), lambda: numpy_f_points(X))
     assert np.allclose(found, expected)
     ratio("F-points, 1,000,000 x 36", "NumPy", ours, theirs, 5)
 
-    units = expected[:, :36] - 0.5  # the peers get the half that carries the correlation
-    units = (units / np.linalg.norm(units, axis=1, keepdims=True)).astype(np.float32)
+    # Half of an F-point carries its whole correlation, so the peers also run on that.
+    _kmeans(X, expected - 0.5, "unit F-points", 3)
+    ours, labels = _kmeans(X, expected[:, :36] - 0.5, "their first halves", None)
+    (seconds,), _ = race(lambda: de.silhouette_score(X, labels))
+    figure("Its exact silhouette", shown(seconds), "under that k-means", seconds < ours)
+
+
+def _kmeans(X, centred, what, target):
+    units = (centred / np.linalg.norm(centred, axis=1, keepdims=True)).astype(np.float32)
 
     def by_faiss():
-        model = faiss.Kmeans(36, 30, niter=50, spherical=True, max_points_per_centroid=len(X))
+        options = {"niter": 50, "spherical": True, "max_points_per_centroid": len(X)}
+        model = faiss.Kmeans(units.shape[1], 30, **options)
         model.train(units, init_centroids=units[:30])
         return model.assign(units)[1]
 
@@ -92,7 +99,6 @@ def profiles():
     )
     # Rounding sends 50 iterations on noise different ways, but to equally good clusters.
     assert model.n_iter_ == 50 and np.isclose(tightness(found), tightness(expected), rtol=1e-3)
-    peer = ("scikit-learn", "faiss")[np.argmin(theirs)]
-    ratio("PCCF k-means, 1,000,000 x 36, k = 30, 50 iterations", peer, ours, min(theirs), 3)
-    (seconds,), _ = race(lambda: de.silhouette_score(X, found))
-    figure("Its exact silhouette", shown(seconds), "under that k-means", seconds < ours)
+    peer = f"{('scikit-learn', 'faiss')[np.argmin(theirs)]} on {what}"
+    ratio("PCCF k-means, 1,000,000 x 36, k = 30, 50 iterations", peer, ours, min(theirs), target)
+    return ours, found

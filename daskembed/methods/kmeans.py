@@ -156,7 +156,7 @@ def fit_centres(
     measure = points.measure
     if not isinstance(k, int | np.integer) or k < 1 or n_init < 1 or max_iter < 1:
         raise InputError("the numbers of clusters, starts and iterations must be 1 or more")
-    size = max(_SAMPLE, 100 * k)
+    size = max(_SAMPLE if init is None else 4096, 100 * k)
     larger, larger_weights, n_defined = points.sample(10 * size if max_passes else size, seed)
     sample, weights = larger[:size], larger_weights[:size]
     if n_defined < k:

@@ -18,7 +18,7 @@ def validated_profiles(estimator: BaseEstimator, X: Any, reset: bool) -> Any:
     if hasattr(X, "chunks") or hasattr(X, "obsm"):
         return validate_data(estimator, as_profiles(X), reset=reset, skip_check_array=True)
     floats = [np.float64, np.float32]
-    return validate_data(estimator, X, reset=reset, dtype=floats, ensure_all_finite="allow-nan")
+    return validate_data(estimator, X, reset=reset, dtype=floats, ensure_all_finite=False)
 
 
 class KMeans(ClusterMixin, BaseEstimator):

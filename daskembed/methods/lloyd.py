@@ -1,6 +1,7 @@
 """Lloyd's iterations and k-means++ starts, on the points of any measure."""
 
 from collections.abc import Callable
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -48,16 +49,24 @@ class Assigner:
 
     def _by_distance(self, centres: np.ndarray, sums: np.ndarray) -> None:
         """Among unit vectors the nearest is the most correlated, so one rule serves both."""
-        k, origin = len(centres), centres.mean(axis=0)
-        directions = centres - origin  # measuring from here keeps float32 from cancelling
-        biases, drifts = np.full(len(sums), -np.inf, np.float32), np.zeros(len(sums), np.float32)
-        biases[:k] = -np.einsum("kt,kt->k", directions, directions / 2 + origin)
+        drifts = np.zeros(len(sums), np.float32)
         if self._centres is not None:
-            moves = np.linalg.norm(centres - self._centres, axis=1)
-            drifts[:k] = moves + moves.max()
+            steps = centres - self._centres
+            moves = np.sqrt(np.einsum("kt,kt->k", steps, steps))
+            drifts[: len(centres)] = moves + moves.max()
         self._centres = centres
-        frame = origin.astype(np.float32), strips(directions.T, 0), biases
+        frame = _frame(centres.astype(np.float64, copy=False).tobytes(), len(centres))
         assign(self.points, self.weights, *frame, drifts, self._margins, self._labels, sums)
+
+
+@lru_cache(maxsize=4)  # every block of a pass asks for the same
+def _frame(values: bytes, k: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The centres as the kernel takes them. Measuring from their mean spares float32's digits."""
+    centres = np.frombuffer(values).reshape(k, -1)
+    origin = centres.mean(axis=0)
+    directions, biases = centres - origin, np.full(padded(k), -np.inf, np.float32)
+    biases[:k] = -np.einsum("kt,kt->k", directions, directions / 2 + origin)
+    return origin.astype(np.float32), strips(directions.T, 0), biases
 
 
 def assigned(
