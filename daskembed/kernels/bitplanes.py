@@ -2,26 +2,29 @@
 
 Each *bit* of a vector belongs to a different target sequence, its lane, so one query meets
 hundreds of targets at once. Neighbouring cells of an edit table differ by -1, 0 or +1, which
-two bit planes (plus, minus) hold. A cell then costs five boolean operations and no carries.
+two bit planes hold: (odd, plus) across a row, and (odd, sign) down a column, where the sign of a
+zero means nothing. A cell then costs four gates of three inputs, and no carries.
 """
 
 from collections.abc import Callable
 from itertools import chain
 from typing import Any
 
-from llvmlite import ir
+from llvmlite import binding, ir
 
 from daskembed.kernels.jit import HAS_AVX512
 from daskembed.kernels.vectors import INDEX, Code, Memory, emitted
 
 WORDS = 8 if HAS_AVX512 else 4
 LANES = 64 * WORDS
-# As many table rows as leave their deltas in registers: AVX-512 has 32, the others 16.
-ROWS = 5 if HAS_AVX512 else 3
+# Table rows swept together, their deltas in registers: AVX-512 has 32, the others 16.
+ROWS = 5 if HAS_AVX512 else 4
 COLUMNS = 4  # a sweep covers a multiple of this; at least ROWS - 1
 
 _PLANE = ir.VectorType(ir.IntType(64), WORDS)
 _NONE, _ALL = _PLANE([0] * WORDS), _PLANE([-1] * WORDS)
+
+binding.initialize_native_asmparser()  # for `_gate`
 
 
 class _Bits:
@@ -43,24 +46,42 @@ class _Bits:
         return _Bits(self.code, self.code.not_(self.value))
 
 
-def _gate(code: Code, logic: Callable[[Any, Any, Any], Any], *inputs: Any) -> Any:
-    """Any function of three planes. AVX-512 does it in one instruction, given its truth table."""
-    if HAS_AVX512:
-        truth_table = ir.IntType(32)(logic(0xF0, 0xCC, 0xAA) & 0xFF)
-        return code.llvm("x86.avx512.pternlog.q.512", _PLANE, *inputs, truth_table)
-    return logic(*(_Bits(code, value) for value in inputs)).value
+def _gate(code: Code, logic: Callable[[Any, Any, Any], Any], a: Any, b: Any, c: Any) -> Any:
+    """Any function of three planes, of which `c` may still be in memory.
+
+    AVX-512 does it in one instruction, given its truth table. Zen 5 takes up to twice as long
+    unless `a` is the input that is ready last. LLVM's own intrinsic would reorder the inputs, so
+    the instruction is named outright.
+    """
+    in_memory = isinstance(c, Memory)
+    if not HAS_AVX512:
+        return logic(*(_Bits(code, plane) for plane in (a, b, c[0] if in_memory else c))).value
+    inputs = a, b, c.data if in_memory else c
+    instruction = ir.InlineAsm(
+        ir.FunctionType(_PLANE, [plane.type for plane in inputs]),
+        f"vpternlogq $${logic(0xF0, 0xCC, 0xAA) & 0xFF}, $3, $2, $0",
+        "=v,0,v,*m" if in_memory else "=v,0,v,v",
+    )
+    return code.call(instruction, inputs, arg_attrs={2: ("elementtype",)} if in_memory else None)
 
 
-def _cell(code: Code, mismatch: Any, left: list[Any], top: list[Any]) -> list[list[Any]]:
-    """From the (plus, minus) deltas that enter a cell to those that leave it: right, bottom."""
-    grows = _gate(code, lambda a, b, differs: differs & ~a & ~b, left[1], top[1], mismatch)
-    return [
-        [
-            _gate(code, lambda minus, plus, grows: minus | (grows & ~plus), minus, plus, grows),
-            code.and_(plus, code.not_(grows)),
-        ]
-        for plus, minus in (top, left)
-    ]
+def _cell(code: Code, mismatch: Memory, left: list[Any], top: list[Any]) -> list[list[Any]]:
+    """From the deltas that enter a cell to those that leave it: right, bottom.
+
+    A cell is one more than its diagonal neighbour if the letters differ and no delta is -1, and
+    else equal. Each delta leaves as that growth less the other, so only a +1 on top can send a -1
+    to the right: its sign needs no gate.
+    """
+    (left_odd, _), (top_odd, top_plus) = left, top
+    may_grow = _gate(code, lambda odd, sign, differs: differs & ~(odd & sign), *left, mismatch)
+    right_odd = _gate(code, lambda may, odd, plus: odd ^ (may & ~(odd ^ plus)), may_grow, *top)
+    bottom_odd = _gate(code, _parity, right_odd, top_odd, left_odd)
+    bottom_plus = _gate(code, lambda new, odd, sign: odd & sign | new & ~odd, bottom_odd, *left)
+    return [[right_odd, top_plus], [bottom_odd, bottom_plus]]
+
+
+def _parity(a: Any, b: Any, c: Any) -> Any:
+    return a ^ b ^ c
 
 
 def _emit_advance(code: Code, height: Any, *arguments: Any) -> None:
@@ -107,7 +128,7 @@ def _emit_rows(
             column = step - row
             edge = [above.at(2 * column), above.at(2 * column + 1)]
             left, top = ([v[0] for v in pair] for pair in (lefts[row], tops[row] if row else edge))
-            right, bottom = _cell(code, planes[row].at(origin)[column], left, top)
+            right, bottom = _cell(code, planes[row].at(origin).at(column), left, top)
             below = tops[row + 1] if row + 1 < rows else edge
             for variable, value in zip(lefts[row] + below, right + bottom, strict=True):
                 variable[0] = value
@@ -131,7 +152,7 @@ def _emit_reset(code: Code, across: Memory, width: Any) -> None:
     """The table's top row, which grows by one in every column."""
     with code.loop(0, width) as column:
         above = across.at(0, _PLANE).at(code.times(column, 2))
-        above[0], above[1] = _ALL, _NONE
+        above[0] = above[1] = _ALL
 
 
 def _emit_total(
@@ -149,13 +170,16 @@ def _emit_total(
     with code.loop(0, width, 4) as column:
         deltas = across.at(0, _PLANE).at(code.times(column, 2))
         inside = occupied.at(0, _PLANE).at(column)
-        bits = [code.and_(deltas[2 * j], inside[j]) for j in range(4)]
-        bits += [code.not_(code.and_(deltas[2 * j + 1], inside[j])) for j in range(4)]
+        bits = []
+        for j in range(4):
+            odd, plus = deltas[2 * j], deltas[2 * j + 1]
+            not_minus = _gate(code, lambda o, p, i: ~((o ^ p) & i), odd, plus, inside[j])
+            bits += [code.and_(plus, inside[j]), not_minus]
         for digit in low_digits:
             carries = []
             for a, b in zip(bits[::2], bits[1::2], strict=True):
-                carries.append(_gate(code, lambda a, b, c: (a & b) | (c & (a ^ b)), a, b, digit[0]))
-                digit[0] = _gate(code, lambda a, b, c: a ^ b ^ c, a, b, digit[0])
+                carries.append(_gate(code, lambda c, a, b: (a & b) | (c & (a ^ b)), digit[0], a, b))
+                digit[0] = _gate(code, _parity, digit[0], a, b)
             bits = carries
         (carry,) = code.variables(bits)
         with code.loop(3, n_digits) as place:

@@ -30,7 +30,7 @@ from daskembed.kernels.heaps import distance_of, make_key, offer
 from daskembed.kernels.jit import inlined, kernel
 from daskembed.kernels.vectors import lowest_bit
 
-_PANEL = 128  # columns swept together, so that their planes stay in cache
+_PANEL = 96  # columns swept together, so that their planes stay in cache
 _RIBBON = 64
 _CONTAINING = 4.5  # DNA this many times longer nearly always holds the shorter as a subsequence
 
