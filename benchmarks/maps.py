@@ -12,8 +12,8 @@ import daskembed as de
 
 def isomap():
     distances = de.pairwise_distances(sample(real("SCOP"), 3000)).compute().astype(np.float64)
-    # Noise far below any real difference settles ties, which the two break differently.
-    noise = np.triu(np.random.default_rng(0).uniform(0, 1e-4, distances.shape), 1)
+    # The two break ties differently. Noise settles them, if float32 is fine enough to keep it.
+    noise = np.triu(np.random.default_rng(0).uniform(0, 3e-3, distances.shape), 1)
     distances = (distances + noise + noise.T).astype(np.float32)
     for k, work, target in (900, "30%", 30), (15, "15", 3):
         options = {"n_neighbors": k, "metric": "precomputed"}

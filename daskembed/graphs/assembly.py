@@ -15,7 +15,7 @@ from dask.task_spec import Task, TaskRef
 from daskembed.graphs.execution import spans
 from daskembed.graphs.tiles import Tile, size
 
-_CHUNK_AREA = 1 << 21
+CHUNK_SIDE = 1536  # a square of this fits in cache, and is a whole number of lane groups
 
 
 class Records(NamedTuple):
@@ -33,7 +33,7 @@ def in_record_order(
     row_blocks, column_blocks = (
         spans(len(side.items), side.block_size) for side in (rows, columns)
     )
-    height = max(1, _CHUNK_AREA // size(column_blocks[0]))
+    height = max(1, CHUNK_SIDE**2 // size(column_blocks[0]))
     strips = [strip for block in row_blocks for strip in spans(block.stop, height, block.start)]
     edges = np.array([(r.start, r.stop, c.start, c.stop) for r, c in tiles])
     row_picks = [_Pick(rows.items[strip], edges) for strip in strips]

@@ -15,7 +15,7 @@ import numpy as np
 from dask.task_spec import DataNode, Task, TaskRef
 
 from daskembed.errors import InputError
-from daskembed.graphs.assembly import Records, in_record_order
+from daskembed.graphs.assembly import CHUNK_SIDE, Records, in_record_order
 from daskembed.graphs.collection import Collection, as_strings, by_content, lengths_of
 from daskembed.graphs.execution import local_threads, spans
 from daskembed.graphs.measures import MEASURES, Measure
@@ -86,10 +86,9 @@ def _as_given(rows: list[str], columns: list[str], metric: Metric, seconds: floa
 
 def _block_size(lengths: np.ndarray) -> int:
     """Wide blocks sort into lanes of more even length; for short sequences, cache matters more."""
-    widest = (
-        np.clip(len(lengths) // 8, 2048, _WIDEST_BLOCK) if lengths.max() <= 64 else _WIDEST_BLOCK
-    )
-    return int(widest)
+    if lengths.max() > 64:
+        return _WIDEST_BLOCK
+    return min(max(len(lengths) // 32, CHUNK_SIDE), _WIDEST_BLOCK)
 
 
 class _Side:

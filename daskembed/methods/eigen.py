@@ -45,21 +45,28 @@ def largest_eigenpairs(
         if n <= _LARGEST_BASIS + 2 * width:
             values, vectors = np.linalg.eigh(apply(np.eye(n)))
             return values[::-1][:count], vectors[:, ::-1][:, :count]
-        basis, images = np.empty((0, n)), np.empty((0, n))
+        most = max(_LARGEST_BASIS, 4 * width)
+        (basis, images), used = np.empty((2, most + width, n)), 0
+        projected = np.zeros((most + width, most + width))  # only its lower triangle is read
         block = np.random.default_rng(0).standard_normal((width, n))
         for _ in range(_MOST_PASSES):
             for _ in range(2):  # once is not enough when the block nearly lies in the basis
-                block = np.linalg.qr((block - (block @ basis.T) @ basis).T)[0].T
-            basis, images = np.vstack([basis, block]), np.vstack([images, apply(block)])
-            values, mixes = np.linalg.eigh(basis @ images.T)
-            values, mixes = values[::-1], mixes[:, ::-1].T
-            vectors = mixes[:width] @ basis
-            block = mixes[:width] @ images - values[:width, None] * vectors
+                block = np.linalg.qr((block - (block @ basis[:used].T) @ basis[:used]).T)[0].T
+            new, used = slice(used, used + width), used + width
+            basis[new], images[new] = block, apply(block)
+            projected[new, :used] = images[new] @ basis[:used].T
+            values, mixes = np.linalg.eigh(projected[:used, :used])
+            values, mixes = values[::-1], mixes[:, ::-1].T.copy()
+            vectors = mixes[:width] @ basis[:used]
+            block = mixes[:width] @ images[:used] - values[:width, None] * vectors
             residual = np.linalg.norm(block[:count], axis=1).max() / (abs(values).max() or 1)
             if residual <= _TOLERANCE:
                 break
-            if len(basis) >= max(_LARGEST_BASIS, 4 * width):
-                basis, images = mixes[: 2 * width] @ basis, mixes[: 2 * width] @ images
+            if used >= most:
+                kept = 2 * width
+                for rows in basis, images:
+                    rows[:kept] = mixes[:kept] @ rows[:used]
+                projected[:kept, :kept], used = np.diag(values[:kept]), kept
     if residual > 1e-4:
         log.warning("The map's axes are uncertain: the eigensolver's residual is %.0e.", residual)
     return values[:count], vectors[:count].T

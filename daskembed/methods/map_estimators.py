@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from daskembed import progress
 from daskembed.errors import InputError
@@ -95,9 +95,11 @@ class _DistanceMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
 
     def _matrix(self, X: Any, reset: bool) -> np.ndarray:
         distances = validate_data(
-            self, X, reset=reset, dtype=np.float32, order="C", ensure_non_negative=True,
+            self, X, reset=reset, dtype=np.float32, order="C", ensure_all_finite=False,
             ensure_min_samples=1 + reset, force_writeable=True,
         )  # fmt: skip
+        if not _is_finite_and_unsigned(distances):
+            check_array(distances, ensure_non_negative=True, estimator=self, input_name="X")
         if reset and not _is_symmetric(distances):
             raise InputError("a precomputed matrix must be square and symmetric")
         return distances
@@ -112,6 +114,13 @@ class _DistanceMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
 
 def _place_block(model: Any, metric: Metric, landmarks: list[str], sequences: list[str]) -> Any:
     return model.place(np.ascontiguousarray(metric.block(sequences, landmarks)))
+
+
+def _is_finite_and_unsigned(matrix: np.ndarray) -> bool:
+    """In one pass: read as integers, all other floats are at least infinity."""
+    bits = matrix.view(np.uint32)
+    largest = max(in_threads(lambda rows: bits[rows].max(), row_spans(len(bits))))
+    return bool(largest < np.float32(np.inf).view(np.uint32))
 
 
 def _is_symmetric(matrix: np.ndarray) -> bool:
