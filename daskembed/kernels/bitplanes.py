@@ -72,8 +72,8 @@ def _cell(code: Code, mismatch: Memory, left: list[Any], top: list[Any]) -> list
     else equal. Each delta leaves as that growth less the other, so only a +1 on top can send a -1
     to the right: its sign needs no gate.
     """
-    (left_odd, _), (top_odd, top_plus) = left, top
-    may_grow = _gate(code, lambda odd, sign, differs: differs & ~(odd & sign), *left, mismatch)
+    (left_odd, left_sign), (top_odd, top_plus) = left, top
+    may_grow = _gate(code, lambda odd, sign, m: m & ~(odd & sign), left_odd, left_sign, mismatch)
     right_odd = _gate(code, lambda may, odd, plus: odd ^ (may & ~(odd ^ plus)), may_grow, *top)
     bottom_odd = _gate(code, _parity, right_odd, top_odd, left_odd)
     bottom_plus = _gate(code, lambda new, odd, sign: odd & sign | new & ~odd, bottom_odd, *left)

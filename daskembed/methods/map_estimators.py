@@ -94,12 +94,13 @@ class _DistanceMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
         return Metric.named(self.metric, self.costs, self.both_strands)
 
     def _matrix(self, X: Any, reset: bool) -> np.ndarray:
-        distances = validate_data(
-            self, X, reset=reset, dtype=np.float32, order="C", ensure_all_finite=False,
+        distances = check_array(
+            X, dtype=np.float32, order="C", ensure_all_finite=False, estimator=self,
             ensure_min_samples=1 + reset, force_writeable=True,
         )  # fmt: skip
         if not _is_finite_and_unsigned(distances):
             check_array(distances, ensure_non_negative=True, estimator=self, input_name="X")
+        validate_data(self, X, reset=reset, skip_check_array=True)
         if reset and not _is_symmetric(distances):
             raise InputError("a precomputed matrix must be square and symmetric")
         return distances
