@@ -17,6 +17,7 @@ from daskembed.graphs.execution import in_threads, run, spans, total_threads
 from daskembed.graphs.measures import MEASURES, Measure
 from daskembed.graphs.metrics import DEFAULT_METRIC, GROUP, Metric, pack
 from daskembed.graphs.points import as_profiles
+from daskembed.graphs.tiles import size
 from daskembed.kernels.heaps import empty_heaps, make_keys, offer_block, split_keys
 
 _REFERENCES_AT_ONCE = 4096
@@ -87,19 +88,39 @@ def radius_neighbors_graph(
     return _between_records((rows, columns, distances), copies, queries, references, y is None)
 
 
+class _Task(NamedTuple):
+    """Some queries, against a share of the blocks of references from `first` on."""
+
+    queries: slice
+    share: slice = slice(None)
+    first: int = 0
+    keys: np.ndarray | None = None  # the nearest references before `first`
+
+
 def nearest(queries: Any, references: Any, k: int, distance: Metric | Measure) -> Neighbors:
     """The k nearest references of each query. Both are anything that slices into blocks."""
     blocks = _query_spans(len(queries))
     # Too few queries to go round share out the references instead.
     ways = min(total_threads(), 1 + len(references) // 50_000) if len(blocks) == 1 else 1
-    tasks = [(block, slice(way, None, ways)) for block in blocks for way in range(ways)]
+    tasks = [_Task(block, slice(way, None, ways)) for block in blocks for way in range(ways)]
     keys = run(partial(_nearest, queries, references, k, distance), tasks, "Neighbours")
     keys = [np.sort(np.hstack(keys))[:, :k]] if ways > 1 else keys
     return Neighbors(*split_keys(np.concatenate([empty_heaps(0, k), *keys])))
 
 
-def nearest_others(items: Any, k: int, distance: Metric | Measure) -> Neighbors:
-    return without_self(nearest(items, items, k + 1, distance))
+def nearest_others(
+    items: Any, k: int, distance: Metric | Measure, known: Neighbors | None = None
+) -> Neighbors:
+    """`known` is the answer for the first items alone. They are then not compared again."""
+    if known is None:
+        return without_self(nearest(items, items, k + 1, distance))
+    n_old = len(known.indices)
+    own = np.arange(n_old)  # as keys: each item, at distance 0
+    keys = np.column_stack([own, make_keys(known.distances, known.indices.view(np.uint32))])
+    new = [_Task(block) for block in _query_spans(len(items), n_old)]
+    old = [_Task(block, first=n_old, keys=keys[block]) for block in _query_spans(n_old)]
+    found = run(partial(_nearest, items, items, k + 1, distance), new + old, "Neighbours")
+    return without_self(Neighbors(*split_keys(np.vstack(found[len(new) :] + found[: len(new)]))))
 
 
 def nearest_in_matrix(distances: np.ndarray, k: int) -> Neighbors:
@@ -136,12 +157,12 @@ def _prepare(
     return queries, queries if y is None else collect(y), distance
 
 
-def _query_spans(n: int) -> list[slice]:
+def _query_spans(n: int, first: int = 0) -> list[slice]:
     """Every task fills its own lanes, which only many queries repay."""
-    return spans(n, int(np.clip(n // (8 * total_threads()), 256, 8192)))
+    return spans(n, int(np.clip((n - first) // (8 * total_threads()), 256, 8192)), first)
 
 
-def _likeliest_first(n_references: int, place: float, n_queries: int) -> list[slice]:
+def _likeliest_first(first: int, n_references: int, place: float, n_queries: int) -> list[slice]:
     """Blocks of references, starting at the queries' own place, as a share of the way through.
 
     Both sides are sorted by length, so the likeliest neighbours come first, and a tight bound
@@ -150,16 +171,18 @@ def _likeliest_first(n_references: int, place: float, n_queries: int) -> list[sl
     step = int(np.clip(n_references // 8192 * GROUP, GROUP, _REFERENCES_AT_ONCE))
     step *= 8 if n_queries < 16 else 1  # then reading is the cost, and large reads are cheaper
     middle = place * n_references - step / 2
-    return sorted(spans(n_references, step), key=lambda block: abs(block.start - middle))
+    return sorted(spans(n_references, step, first), key=lambda block: abs(block.start - middle))
 
 
 def _nearest(
-    queries: Any, references: Any, k: int, distance: Metric | Measure, task: tuple[slice, slice]
+    queries: Any, references: Any, k: int, distance: Metric | Measure, task: _Task
 ) -> np.ndarray:
-    span, share = task
+    start = empty_heaps(size(task.queries), k)
+    if task.keys is not None:
+        start[:, -task.keys.shape[1] :] = np.sort(task.keys)[:, ::-1]  # descending is a heap
     # Each strand has its own heaps, or a reference could enter one twice.
-    heaps = [empty_heaps(span.stop - span.start, k) for _ in range(1 + distance.both_strands)]
-    _search(queries, span, references, distance, np.float32(np.inf), heaps, share)
+    heaps = [start.copy() for _ in range(1 + distance.both_strands)]
+    _search(queries, references, distance, task, np.float32(np.inf), heaps)
     keys = np.hstack(heaps)
     keys.sort()
     if len(heaps) > 1:
@@ -173,8 +196,8 @@ def _nearest(
 def _within(
     queries: Any, references: Any, radius: np.float32, distance: Metric | Measure, span: slice
 ) -> np.ndarray:
-    no_heaps = [empty_heaps(span.stop - span.start, 0)] * (1 + distance.both_strands)
-    pairs = np.concatenate(_search(queries, span, references, distance, radius, no_heaps))
+    no_heaps = [empty_heaps(size(span), 0)] * (1 + distance.both_strands)
+    pairs = np.concatenate(_search(queries, references, distance, _Task(span), radius, no_heaps))
     pairs = pairs[np.lexsort(pairs.T[::-1])] + [span.start, 0]
     if distance.both_strands:
         _, nearer_strand = np.unique(
@@ -186,21 +209,20 @@ def _within(
 
 def _search(
     queries: Any,
-    span: slice,
     references: Any,
     distance: Any,
+    task: _Task,
     radius: np.float32,
     heaps: list[np.ndarray],
-    share: slice = slice(None),
 ) -> list[np.ndarray]:
     """Fill the heaps, or if they have no room, collect the (query, key) pairs within `radius`."""
     from daskembed.kernels.levenshtein import select_near
 
-    rows, pairs = queries[span], [np.empty((0, 2), np.int64)]
+    rows, pairs = queries[task.queries], [np.empty((0, 2), np.int64)]
     packable = isinstance(distance, Metric) and all(map(str.isascii, rows))
     packed = [pack(strand) for strand in distance.strands(rows)] if packable else []
-    place = (span.start + span.stop) / 2 / len(queries)
-    for block in _likeliest_first(len(references), place, len(rows))[share]:
+    place = (task.queries.start + task.queries.stop) / 2 / len(queries)
+    for block in _likeliest_first(task.first, len(references), place, len(rows))[task.share]:
         start, items = block.start, references[block]
         if packable and distance.kernel_serves(rows, items):
             targets = *pack(items), start, distance.normalized, radius

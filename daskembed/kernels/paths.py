@@ -17,7 +17,7 @@ def link_neighbors(
     last: int,
 ) -> int:
     """Keep the distances that either end accepts, in rows `first` to `last`, and count them."""
-    n, edges = len(distances), 0
+    n, edges = len(ranks), 0
     for i in range(first, last):
         row, out, rank, cutoff = distances[i], graph[i], ranks[i], cutoffs[i]
         for j in range(n):
@@ -110,13 +110,11 @@ def relax_through(graph: np.ndarray, panel: np.ndarray, first: int, last: int) -
 
 
 @kernel
-def min_plus_product(left: np.ndarray, right: np.ndarray, out: np.ndarray) -> None:
-    """Lower `out` to the min-plus product of `left`, in whole tiles, and `right`, in strips."""
-    depth, width = left.shape[1], out.shape[1]
-    for strip in range(len(right)):
-        for row in range(0, len(left), HEIGHT):
-            at, terms = row * width + strip * WIDTH, strip * depth * WIDTH
-            min_plus_tile((out, at, width, left, row * depth, depth, 1, right, terms, depth))
+def extend_paths(graph: np.ndarray, strip: np.ndarray) -> None:
+    """Shorten a strip of paths, one from each of WIDTH sources to each node, by one more edge."""
+    n = len(graph)
+    for node in range(0, n, HEIGHT):
+        min_plus_tile((strip, node * WIDTH, WIDTH, graph, node * n, n, 1, strip, 0, n))
 
 
 @kernel

@@ -31,10 +31,10 @@ def padded(size: int, multiple: int = WIDTH) -> int:
 def strips(matrix: np.ndarray, fill: float) -> np.ndarray:
     """A right-hand operand as the tiles read it: (strip of WIDTH columns, row, column)."""
     depth, width = matrix.shape
-    wide = np.full((depth, padded(width)), fill, np.float32)
-    wide[:, :width] = matrix
     out = aligned((padded(width) // WIDTH, depth, WIDTH))
-    out[:] = wide.reshape(depth, -1, WIDTH).transpose(1, 0, 2)
+    out[-1:] = fill
+    for strip, first in zip(out, range(0, width, WIDTH), strict=True):
+        strip[:, : width - first] = matrix[:, first : first + WIDTH]
     return out
 
 

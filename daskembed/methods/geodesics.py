@@ -9,10 +9,11 @@ from daskembed import progress
 from daskembed.graphs.execution import in_threads, spans
 from daskembed.kernels import paths
 from daskembed.kernels.heaps import make_keys
-from daskembed.kernels.products import WIDTH, aligned, padded
+from daskembed.kernels.products import WIDTH, aligned, padded, strips
 from daskembed.methods.eigen import row_spans
 
 _PIVOTS = 256
+_SWEEPS = 8  # more than paths through a dense graph usually need to settle
 # Seconds on one core: for an update of Floyd-Warshall, and for a node and an edge of Dijkstra.
 UPDATE_SECONDS, _NODE_SECONDS, _EDGE_SECONDS = 2.2e-11, 8e-8, 2e-9
 
@@ -21,6 +22,25 @@ class Geodesics(NamedTuple):
     paths: np.ndarray  # padded to whole tiles
     cutoffs: np.ndarray  # the key of the farthest neighbour that each item chose
     components: int  # how many had to be joined
+    closed: bool  # if not, `paths` holds only the edges
+
+    def from_outside(self, distances: np.ndarray, linked: np.ndarray) -> np.ndarray:
+        """Shortest paths from new records, given their edges: (strip, item, record in strip)."""
+        first_steps = np.full((len(distances), len(self.paths)), np.inf, np.float32)
+        np.copyto(first_steps[:, : distances.shape[1]], distances, where=linked)
+        found = strips(first_steps.T, np.inf)
+        if self.closed:
+            for strip in found:
+                paths.extend_paths(self.paths, strip)
+        else:
+            in_threads(self._settle, found, "Shortest paths")
+        return found[:, : distances.shape[1]]
+
+    def _settle(self, strip: np.ndarray) -> None:
+        before = None
+        while not np.array_equal(strip, before):  # type: ignore[arg-type]
+            before = strip.copy()
+            paths.extend_paths(self.paths, strip)
 
 
 def cutoffs(keys: np.ndarray, weights_by_rank: np.ndarray, total: float) -> np.ndarray:
@@ -35,12 +55,20 @@ def cutoffs(keys: np.ndarray, weights_by_rank: np.ndarray, total: float) -> np.n
 
 
 def geodesics(
-    distances: np.ndarray, weights: np.ndarray, ranks: np.ndarray, n_neighbors: float
+    distances: np.ndarray,
+    weights: np.ndarray,
+    ranks: np.ndarray,
+    n_neighbors: float,
+    n_outside: int | None = None,
 ) -> Geodesics:
-    n, by_rank = len(distances), np.argsort(ranks)
+    """Among the first `len(ranks)` items of `distances`.
+
+    If only the paths from `n_outside` new records are wanted, the others may never be found.
+    """
+    n, by_rank = len(ranks), np.argsort(ranks)
 
     def row_cutoffs(rows: slice) -> np.ndarray:
-        return cutoffs(make_keys(distances[rows], ranks), weights[by_rank], n_neighbors + 1)
+        return cutoffs(make_keys(distances[rows, :n], ranks), weights[by_rank], n_neighbors + 1)
 
     limits = np.concatenate(in_threads(row_cutoffs, spans(n, max(8, 250_000 // n))))
     graph = aligned((padded(n), padded(n)))
@@ -58,10 +86,12 @@ def geodesics(
     edges += components**2
     if n * (n * _NODE_SECONDS + edges * _EDGE_SECONDS) < n**3 / 2 * UPDATE_SECONDS:
         _dijkstra(graph, n)
+    elif n_outside is not None and _SWEEPS * padded(n_outside) < n / 2:
+        return Geodesics(graph, limits, components, closed=False)
     else:
         _floyd_warshall(graph)
     _mirror(graph)
-    return Geodesics(graph, limits, components)
+    return Geodesics(graph, limits, components, closed=True)
 
 
 def _dijkstra(graph: np.ndarray, n: int) -> None:

@@ -20,18 +20,24 @@ class LaplacianModel:
     sigma: float
 
     def place(self, distances: np.ndarray) -> np.ndarray:
-        """Coordinates for new records: the eigenvector equation, solved for one more row."""
-        squares = np.square(distances)
-        squares -= squares.min(axis=1, keepdims=True)  # cancels below, and prevents underflow
-        terms = np.column_stack([self.projection, np.ones(len(self.weights))]).T * self.weights
-        sums = _affinities(squares, self.sigma) @ terms.T
-        return sums[:, :-1] / sums[:, -1:]
+        return place(self.projection, self.weights, self.sigma, distances)
 
     def settled(
         self, points: np.ndarray, counts: np.ndarray
     ) -> tuple["LaplacianModel", np.ndarray]:
         """Placed points need no correction."""
         return self, points
+
+
+def place(
+    projection: np.ndarray, weights: np.ndarray, sigma: float, distances: np.ndarray
+) -> np.ndarray:
+    """Coordinates for new records: the eigenvector equation, solved for one more row."""
+    squares = np.square(distances)
+    squares -= squares.min(axis=1, keepdims=True)  # cancels below, and prevents underflow
+    terms = np.column_stack([projection, np.ones(len(weights))]).T * weights
+    sums = _affinities(squares, sigma) @ terms.T
+    return sums[:, :-1] / sums[:, -1:]
 
 
 def check_sigma(sigma: float) -> None:

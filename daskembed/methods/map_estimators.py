@@ -172,7 +172,7 @@ class Isomap(_DistanceMap):
         self, distances: np.ndarray, weights: np.ndarray, ranks: Any, sampled: bool
     ) -> Any:
         model = fit_isomap(distances, weights, self.n_components, self.n_neighbors, ranks, sampled)
-        self.n_graph_components_ = model.graph.components
+        self.n_graph_components_ = model.graph.geodesics.components
         return model
 
 

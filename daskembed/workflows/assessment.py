@@ -12,11 +12,23 @@ from daskembed.store import Store, StoreWriter
 from daskembed.workflows.space import Space
 
 
-def ensure_neighbors(store: StoreWriter, space: Space) -> Neighbors:
-    parameters = {"k": min(N_NEIGHBORS, store.n_items - 1), "items": store.n_items}
-    if store.holds("neighbors", parameters):
-        return Neighbors(*(store.array("neighbors", name)[:] for name in Neighbors._fields))
-    found = space.neighbors(parameters["k"])
+def stored_neighbors(store: StoreWriter) -> Neighbors | None:
+    """The graph of all the items, if it is here and whole."""
+    if not store.holds("neighbors", _neighbor_parameters(store)):
+        return None
+    return Neighbors(*(store.array("neighbors", name)[:] for name in Neighbors._fields))
+
+
+def _neighbor_parameters(store: Store) -> dict[str, int]:
+    return {"k": min(N_NEIGHBORS, store.n_items - 1), "items": store.n_items}
+
+
+def ensure_neighbors(store: StoreWriter, space: Space, known: Neighbors | None = None) -> Neighbors:
+    """`known` is the graph from before the latest items were added."""
+    if stored := stored_neighbors(store):
+        return stored
+    parameters = _neighbor_parameters(store)
+    found = space.neighbors(parameters["k"], known)
     store.write("neighbors", parameters, found._asdict(), per_item=Neighbors._fields)
     return found
 

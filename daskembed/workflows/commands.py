@@ -16,6 +16,7 @@ from daskembed.workflows.assessment import (
     ensure_audit,
     ensure_neighbors,
     ensure_quality,
+    stored_neighbors,
 )
 from daskembed.workflows.computing import check_workers
 from daskembed.workflows.space import SequenceSpace, space_of
@@ -106,6 +107,7 @@ def add(store: StoreLike, source: Any, **reading: Any) -> Store:
         derived = [name for name in ("neighbors", "audit", "quality") if name in writer.results]
         writer.manifest["renewing"] = sorted({*derived, *writer.manifest.get("renewing", [])})
         seed = writer.results.get("quality", {}).get("parameters", {}).get("seed", 0)
+        known = stored_neighbors(writer)
         if writer.kind == "expression":
             from daskembed.workflows import expression
 
@@ -116,7 +118,7 @@ def add(store: StoreLike, source: Any, **reading: Any) -> Store:
             add_sequences(writer, source, **_given(reading))
         space, derived = space_of(writer), writer.manifest["renewing"]
         if "neighbors" in derived:
-            ensure_neighbors(writer, space)
+            ensure_neighbors(writer, space, known)
         if "audit" in derived:
             ensure_audit(writer, space, seed)
         if "quality" in derived:

@@ -1,7 +1,8 @@
 """The maps of a sequence store, and their clusters."""
 
 import logging
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,9 +11,9 @@ from daskembed import progress
 from daskembed.errors import InputError
 from daskembed.graphs.measures import MEASURES
 from daskembed.graphs.neighbors import nearest
-from daskembed.methods.isomap import check_neighbors, fit_isomap
+from daskembed.methods.isomap import NeighborGraph, check_neighbors, fit_isomap
 from daskembed.methods.kmeans import Clustering, Points, kmeans
-from daskembed.methods.laplacian import check_sigma, fit_laplacian, unit_rows
+from daskembed.methods.laplacian import check_sigma, fit_laplacian, place, unit_rows
 from daskembed.methods.tsne import check_perplexity, place_by_neighbors, tsne
 from daskembed.store import StoreWriter
 from daskembed.workflows.assessment import ensure_neighbors
@@ -64,13 +65,13 @@ def ensure_map(
         points = tsne(ensure_neighbors(store, space), space.features, **parameters)
     else:
         model = _fit(space, name, parameters, batches)
-        placed = space.beyond(len(model.weights), model.place, f"Placing on {name}")
+        placed = space.beyond(len(model.embedding), model.place, f"Placing on {name}")
         points = np.vstack([model.embedding, *placed])
         model, points = model.settled(points, space.counts(batches, len(points)))
         parts["projection"] = model.projection
         summary["eigenvalues"] = model.eigenvalues.tolist()
         if name == "isomap":
-            summary["components"] = model.graph.components
+            summary["components"] = model.graph.geodesics.components
     store.withdraw(f"clusters/{name}", "quality")
     parts["coordinates"] = points.astype(np.float32)
     store.write(result, parameters, parts, summary, {name: "coordinates"}, ("coordinates",))
@@ -93,10 +94,16 @@ def place_added(store: StoreWriter, space: SequenceSpace, name: str, n_old: int)
         return place_by_neighbors(
             old, nearest(space.items[n_old:], space.items[:n_old], 3, space.distance)
         )
-    # Shortest paths would double the store, so they are found again; the axes are stored.
-    model = _fit(space, name, result["parameters"], result["summary"]["batches"])
-    model = replace(model, projection=store.array(f"maps/{name}", "projection")[:])
-    return np.vstack(space.beyond(len(model.weights), model.place, f"Placing on {name}", n_old))
+    parameters, weights = result["parameters"], space.weights(result["summary"]["batches"])
+    projection = store.array(f"maps/{name}", "projection")[:]
+    if name == "laplacian":
+        rule = partial(place, projection, weights, parameters["sigma"])
+    else:  # shortest paths would double the store, so they are found again
+        k, n_new = parameters["n_neighbors"], store.n_items - n_old
+        graph = NeighborGraph.of(space.square, weights, k, sampled=not space.exact, n_placed=n_new)
+        rule = partial(graph.place, projection)
+    # The exact route's graph is too large to send to workers.
+    return np.vstack(space.beyond(len(weights), rule, f"Placing on {name}", n_old, space.exact))
 
 
 def _clustered(name: str, coordinates: np.ndarray, weights: np.ndarray | None = None) -> Points:

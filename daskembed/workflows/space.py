@@ -28,8 +28,8 @@ class Space:
     def between(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         return self.distance.block(self.items[rows], self.items[columns])
 
-    def neighbors(self, k: int) -> Neighbors:
-        return nearest_others(self.items, k, self.distance)
+    def neighbors(self, k: int, known: Neighbors | None = None) -> Neighbors:
+        return nearest_others(self.items, k, self.distance, known)
 
     @cached_property
     def usable(self) -> np.ndarray:
@@ -90,22 +90,24 @@ class SequenceSpace(Space):
         return np.bincount(index[index >= 0], minlength=n_items)
 
     def beyond(
-        self, n_fitted: int, function: Any, step: str, first: int | None = None
+        self, n_fitted: int, function: Any, step: str, first: int | None = None, here: bool = False
     ) -> list[Any]:
         """Call `function` on blocks of the distances from later items to the first `n_fitted`."""
         stored = self.store.item_distances()
         blocks = stored.row_blocks(n_fitted if first is None else first)
-        return run(partial(_on_rows, function, stored, n_fitted), blocks, step)
+        return (in_threads if here else run)(
+            partial(_on_rows, function, stored, n_fitted), blocks, step
+        )
 
     def between(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         if max(np.max(rows), np.max(columns)) < len(self.square):
             return self.square[np.ix_(rows, columns)]
         return super().between(rows, columns)
 
-    def neighbors(self, k: int) -> Neighbors:
+    def neighbors(self, k: int, known: Neighbors | None = None) -> Neighbors:
         if self.exact:
             return without_self(nearest_in_matrix(self.square, k + 1))
-        return super().neighbors(k)
+        return super().neighbors(k, known)
 
     @cached_property
     def features(self) -> np.ndarray:

@@ -19,8 +19,11 @@ def usable(parts):
     return parts.drop(index=7).reset_index(drop=True)
 
 
-@pytest.mark.parametrize("landmarks", [None, 300])
-def test_add_places_new_records_and_moves_no_old_one(usable, tmp_path, landmarks, monkeypatch):
+@pytest.mark.parametrize(("landmarks", "total"), [(None, None), (None, 920), (300, None)])
+def test_add_places_new_records_and_moves_no_old_one(
+    usable, tmp_path, landmarks, total, monkeypatch
+):
+    usable = usable[:total]  # a few new records do without the paths between the old ones
     old, new = usable[:900], usable[900:].assign(note="late")
     before = de.map_sequences(old, tmp_path / "s", landmarks=landmarks, **MAPS)
     table, n_old, computed, block = before.table(), before.n_items, [], Metric.block
@@ -45,6 +48,39 @@ def test_add_places_new_records_and_moves_no_old_one(usable, tmp_path, landmarks
     np.testing.assert_array_equal(store.distances().compute(), oracle(*[usable["sequence"]] * 2))
     assert de.add(store, new).n_records == len(usable)
     assert de.map_sequences(old, tmp_path / "s", **MAPS).table().equals(store.table())
+
+
+@pytest.mark.parametrize(("n_old", "both_strands"), [(12, False), (700, False), (700, True)])
+def test_add_extends_the_neighbors_without_comparing_old_pairs(
+    tmp_path, n_old, both_strands, monkeypatch
+):
+    rng = np.random.default_rng(0)  # short sequences, so that many distances tie
+    x = list(dict.fromkeys("".join(rng.choice(list("ACGT"), n)) for n in rng.integers(8, 15, 900)))
+    options = {"maps": "laplacian", "landmarks": 8, "both_strands": both_strands}
+    before, searched = de.map_sequences(x[:n_old], tmp_path / "s", **options), []
+    serves = Metric.kernel_serves
+
+    def watching(metric, rows, columns):
+        searched.append((set(rows), set(columns)))
+        return serves(metric, rows, columns)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Metric, "kernel_serves", watching)
+        patch.setattr("daskembed.workflows.commands.ensure_quality", lambda *_: None)
+        store = de.add(before, x[n_old:])
+    old = set(x[:n_old])
+    assert searched and not any(rows & old and columns & old for rows, columns in searched)
+
+    items = store.array("sequences", "text")[:]
+    expected = oracle(items, items)
+    if both_strands:
+        expected = np.minimum(expected, oracle(reverse_complements(items), items))
+    np.fill_diagonal(expected, np.inf)
+    order = np.argsort(expected, kind="stable")[:, :90]
+    np.testing.assert_array_equal(store.array("neighbors", "indices")[:], order)
+    np.testing.assert_array_equal(
+        store.array("neighbors", "distances")[:], np.sort(expected)[:, :90]
+    )
 
 
 def test_an_abandoned_add_leaves_no_trace(usable, tmp_path):

@@ -124,7 +124,7 @@ def test_distant_families_are_joined_by_their_closest_pair():
     x = chain(10, 40) + [s.replace("A", "G").replace("C", "T") for s in chain(10, 40)]
     model = de.Isomap(3).fit(x)
     assert model.n_graph_components_ == 2
-    assert model.model_.graph.paths[:10, 10:20].min() == matrix(x)[:10, 10:].min() == 1
+    assert model.model_.graph.geodesics.paths[:10, 10:20].min() == matrix(x)[:10, 10:].min() == 1
 
 
 def test_a_ring_has_repeated_and_negative_eigenvalues():
