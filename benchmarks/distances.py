@@ -45,7 +45,8 @@ def pairs():
 def small():
     peptides, reads = unrelated(100_000, 10, 20, AMINO_ACIDS), unrelated(100_000, 240, 260, "ACGT")
     cases = [(f"{n:,} peptides", peptides[:n], None) for n in (10, 100, 300, 1000, 3000)]
-    cases += [(f"{n} BioBricks", sample(real("BioBricks"), n), None) for n in (10, 30, 100, 300)]
+    cases += [(f"{n} BioBricks", sample(real("BioBricks"), n), None) for n in (10, 60, 180, 300)]
+    cases += [(f"{n} long proteins", unrelated(n, 1500, 2000, AMINO_ACIDS), None) for n in (64, 90)]
     cases += [(f"{n} 16S genes", sample(real("16S"), n), None) for n in (10, 30, 100, 300)]
     cases += [
         ("1 x 100,000 peptides", peptides[:1], peptides),

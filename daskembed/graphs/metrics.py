@@ -23,7 +23,7 @@ _SCORERS = {
 METRICS = (*_SCORERS, *(f"normalized_{name}" for name in _SCORERS), "jaro_winkler")
 
 GROUP = 512  # the most lanes on any processor; tiles are cut at multiples of it
-_FEWEST_LANES = 32
+_FEWEST_LANES = 56  # a sweep takes as long as RapidFuzz does for about this many pairs
 _LONGEST_IN_A_LANE = 200_000  # past this, the kernel's planes would take gigabytes
 
 # Rough costs on one core, in seconds. They pick an engine and size the tiles; no result
@@ -43,6 +43,21 @@ def pack(sequences: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
     """The kernels' form of some ASCII sequences: their letters, and where each starts."""
     letters = np.frombuffer("".join(sequences).encode("ascii"), np.uint8)
     return letters, np.concatenate([[0], lengths_of(sequences).cumsum()])
+
+
+def _wanted(n_rows: int, n_columns: int, diagonal: int | None) -> np.ndarray:
+    """How many of the columns each row is compared with."""
+    return (np.arange(n_rows) + (n_columns if diagonal is None else diagonal)).clip(0, n_columns)
+
+
+def _fills_enough_lanes(rows: np.ndarray, columns: np.ndarray, diagonal: int | None) -> bool:
+    """A row sweeps each group as far as the longest column that it wants, whatever the others."""
+    wanted = _wanted(len(rows), len(columns), diagonal)
+    rows, columns = rows + float(PAIR_OVERHEAD), np.concatenate([[0], columns + PAIR_OVERHEAD])
+    swept = np.maximum.accumulate(columns)
+    whole_groups = swept[::GROUP].cumsum()[(wanted - 1).clip(0) // GROUP]
+    needed = columns.cumsum()[wanted]
+    return bool(_FEWEST_LANES * rows @ (whole_groups + swept[wanted]) < rows @ needed)
 
 
 @dataclass(frozen=True)
@@ -122,7 +137,9 @@ class Metric:
         worthwhile = self.rapidfuzz_seconds(rows, columns) > (0.002 if loaded else _KERNEL_START)
         return replace(self, may_load_kernel=worthwhile)
 
-    def kernel_serves(self, rows: Sequence[str], columns: Sequence[str]) -> bool:
+    def kernel_serves(
+        self, rows: Sequence[str], columns: Sequence[str], diagonal: int | None = None
+    ) -> bool:
         """Whether the kernel can take these, with `columns` in its lanes, and is the faster."""
         if not self.has_kernel or len(columns) < _FEWEST_LANES:
             return False
@@ -132,8 +149,7 @@ class Metric:
         column_lengths = lengths_of(columns)
         return bool(
             column_lengths.max() <= _LONGEST_IN_A_LANE
-            and self.seconds(row_lengths, column_lengths)
-            < self.rapidfuzz_seconds(row_lengths, column_lengths)
+            and _fills_enough_lanes(row_lengths, column_lengths, diagonal)
             and all(map(str.isascii, rows))
             and all(map(str.isascii, columns))
         )
@@ -150,7 +166,8 @@ class Metric:
             diagonal = None
         if diagonal is None and self._prefers_rows_in_lanes(rows, columns):
             return np.ascontiguousarray(self.block(columns, rows).T)
-        engine = self._by_kernel if self.kernel_serves(rows, columns) else self._by_rapidfuzz
+        by_kernel = self.kernel_serves(rows, columns, diagonal)
+        engine = self._by_kernel if by_kernel else self._by_rapidfuzz
         out, *others = (engine(strand, columns, diagonal) for strand in self.strands(rows))
         for other in others:
             np.minimum(out, other, out=out)
@@ -172,7 +189,7 @@ class Metric:
         from daskembed.kernels.levenshtein import fill_distances
 
         out = np.empty((len(rows), len(columns)), np.float32)
-        wanted = np.arange(len(rows)) + (len(columns) if diagonal is None else diagonal)
+        wanted = _wanted(len(rows), len(columns), diagonal)
         fill_distances(*pack(rows), *pack(columns), wanted, self.normalized, out)
         return out
 

@@ -9,7 +9,8 @@ from daskembed.graphs.execution import local_threads, spans
 from daskembed.graphs.metrics import GROUP, PAIR_OVERHEAD, Metric
 
 _LARGEST_AREA = 1 << 23
-_SHORTEST_TASK, _LONGEST_TASK = (0.003, 0.04), 4.0  # seconds
+_ROWS = 4  # RapidFuzz takes as long for one long row as for this many
+_SHORTEST_TASK, _LONGEST_TASK = (0.003, 0.1), 4.0  # seconds
 
 
 class Tile(NamedTuple):
@@ -74,7 +75,7 @@ class Workload:
     def task_seconds(self) -> float:
         """Long enough to hide the scheduler, and short enough to keep every worker busy."""
         total = self.seconds()
-        shortest = np.clip(total / (2 * local_threads()), *_SHORTEST_TASK)
+        shortest = np.clip(total / (3 * local_threads()), *_SHORTEST_TASK)
         return float(np.clip(total / 64, shortest, _LONGEST_TASK))
 
     def split(self, tile: Tile, seconds: float) -> Iterator[Tile]:
@@ -87,14 +88,15 @@ class Workload:
             return
         work = self.by_row(Tile(rows, columns)).cumsum()
         small = work[-1] <= seconds and size(rows) * size(columns) <= _LARGEST_AREA
-        if small or (size(rows) == 1 and size(columns) <= GROUP):
+        if small or (size(rows) <= _ROWS and size(columns) <= GROUP):
             yield Tile(rows, columns)
             return
         if size(columns) > GROUP and 2 * size(columns) >= size(rows):
             cut = columns.start + -(-size(columns) // (2 * GROUP)) * GROUP
             halves = Tile(rows, slice(columns.start, cut)), Tile(rows, slice(cut, columns.stop))
         else:
-            cut = rows.start + int(np.clip(work.searchsorted(work[-1] / 2), 1, size(rows) - 1))
+            below = size(rows) - max(1, int(work.searchsorted(work[-1] / 2)))
+            cut = rows.stop - max(_ROWS, below // _ROWS * _ROWS)
             halves = Tile(slice(rows.start, cut), columns), Tile(slice(cut, rows.stop), columns)
         for half in halves:
             yield from self.split(half, seconds)

@@ -60,9 +60,9 @@ def test_add_extends_the_neighbors_without_comparing_old_pairs(
     before, searched = de.map_sequences(x[:n_old], tmp_path / "s", **options), []
     serves = Metric.kernel_serves
 
-    def watching(metric, rows, columns):
+    def watching(metric, rows, columns, diagonal=None):
         searched.append((set(rows), set(columns)))
-        return serves(metric, rows, columns)
+        return serves(metric, rows, columns, diagonal)
 
     with monkeypatch.context() as patch:
         patch.setattr(Metric, "kernel_serves", watching)
