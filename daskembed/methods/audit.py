@@ -7,13 +7,13 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from daskembed.errors import InputError
+from daskembed.kernels.tallies import Judgement
 from daskembed.methods.audit_doubt import confidences, judge, scores
 from daskembed.methods.audit_entries import BLANK, Entries, make_entries
 from daskembed.methods.audit_evidence import Between, nearest_of_class
 from daskembed.methods.audit_findings import collect_findings
 from daskembed.methods.audit_forest import find_witnesses
 from daskembed.methods.audit_inputs import prepare
-from daskembed.methods.audit_tally import Judgement
 
 
 class Audit(NamedTuple):

@@ -10,9 +10,9 @@ import pandas as pd
 from scipy import sparse
 
 from daskembed.graphs.execution import in_threads
+from daskembed.kernels.tallies import Evidence, Judgement, Weights, judge_block
 from daskembed.methods.audit_entries import BLANK, Entries, blocks
 from daskembed.methods.audit_forest import FAMILY_TREES
-from daskembed.methods.audit_tally import Evidence, Judgement, Weights, judge_block
 
 _SUSPECT = 4.5  # the doubt at which the score passes one half
 _ALONE = Weights(nearest=5.0, few_nearest=0.5, forest_lead=3.0, forest_ratio=0.5, choosers=0.9)

@@ -14,9 +14,8 @@ from scipy import sparse
 from scipy.sparse.csgraph import minimum_spanning_tree
 
 from daskembed.graphs.execution import spans
-from daskembed.kernels.jit import kernel
+from daskembed.kernels.tallies import BLANK, link_families
 
-BLANK = -1
 FEWEST_TO_JUDGE = 3  # distinct items in a class
 FAMILY_SIZES = (6, 16, 48)
 _LINKS = 20  # nearest of its own class that an entry may be linked to
@@ -97,28 +96,9 @@ class Entries:
         sizes = np.append(self.class_sizes, 0)[self.label]
         room = np.minimum(sizes - FEWEST_TO_JUDGE, 2 * sizes // 3)
         return [
-            _link(tree.row[order], tree.col[order], np.minimum(room, size)) for size in FAMILY_SIZES
+            link_families(tree.row[order], tree.col[order], np.minimum(room, size))
+            for size in FAMILY_SIZES
         ]
-
-
-@kernel
-def _link(sources: np.ndarray, targets: np.ndarray, room: np.ndarray) -> np.ndarray:
-    """Follow the edges in order. Clusters that are too large together both stop growing."""
-    root, size = np.arange(len(room)), np.ones(len(room), np.int64)
-    for edge in range(len(sources)):
-        a, b = sources[edge], targets[edge]
-        while root[a] != a:
-            a = root[a]
-        while root[b] != b:
-            b = root[b]
-        if size[a] + size[b] <= room[a]:
-            root[b], size[a] = a, size[a] + size[b]
-        else:
-            size[a] = size[b] = len(room)
-    for entry in range(len(root)):
-        while root[entry] != root[root[entry]]:
-            root[entry] = root[root[entry]]
-    return root
 
 
 def make_entries(

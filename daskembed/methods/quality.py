@@ -67,11 +67,6 @@ def length_shares(points: ArrayLike, lengths: ArrayLike) -> list[float]:
     return (products[0, 1:] ** 2 / np.where(spread > 0, spread, 1)).tolist()
 
 
-def length_accuracy(lengths: ArrayLike, labels: ArrayLike, seed: int = 0) -> float:
-    """The clustering accuracy of k-means on log length alone, with a cluster for each label."""
-    return _length_accuracy(np.asarray(lengths), encode_labels(labels)[0], seed)
-
-
 def map_quality(
     points: np.ndarray,
     index: np.ndarray,

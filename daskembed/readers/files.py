@@ -14,7 +14,7 @@ from daskembed.readers import limits
 PathLike = str | os.PathLike[str]
 
 COMPRESSIONS = {".gz", ".bgz", ".bz2", ".xz", ".zst"}
-ZIP, OLD_EXCEL, PARQUET, HDF5 = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1", b"\x89HDF"
+ZIP, OLD_EXCEL, PARQUET = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1"
 TABLE_SIGNATURES = (ZIP, OLD_EXCEL, PARQUET)
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252")
 # What is taken from a folder. A file that is named outright is known by its contents.

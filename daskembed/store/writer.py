@@ -220,7 +220,7 @@ class StoreWriter(Store):
                 for rows in spans(len(stored), 4 * array.chunks[0]):
                     stored[rows]
         except DamagedStoreError as error:
-            log.warning("Repairing: %s", str(error).partition(";")[0])
+            log.warning("Repairing: %s", str(error).rpartition(";")[0])
             return False
         return True
 

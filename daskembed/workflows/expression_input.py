@@ -148,7 +148,7 @@ class Batch:
         try:
             self.write(store, number)
         except DamagedStoreError as error:
-            cause = str(error).partition(";")[0]
+            cause = str(error).rpartition(";")[0]
             raise StoreError(
                 f"{cause}, and held genes of several inputs; start again with --overwrite, "
                 "which keeps label edits, and add the others again"

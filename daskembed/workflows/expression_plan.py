@@ -1,11 +1,10 @@
-"""Deciding how an expression job will run, and refusing one that cannot fit."""
+"""Deciding how an expression job will run."""
 
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from daskembed.errors import InputError
 from daskembed.graphs.blocks import BLOCK_ROWS
 from daskembed.graphs.execution import local_threads, total_threads
 from daskembed.methods.kmeans import can_gather
@@ -13,7 +12,7 @@ from daskembed.methods.landmarks import N_NEIGHBORS
 from daskembed.progress import duration
 from daskembed.workflows.expression_clusters import MOST_MEMBERSHIPS
 from daskembed.workflows.expression_maps import MOST_PERPLEXITY
-from daskembed.workflows.plan import memory_limit, require_disk, size
+from daskembed.workflows.plan import Plan
 
 # Past these numbers of genes, a step is left out unless it is asked for.
 MOST_NEIGHBORS, MOST_JUDGED, MOST_RANKED = 50_000, 200_000, 2_000_000
@@ -21,42 +20,17 @@ _LIBRARIES = 350e6  # bytes
 
 
 @dataclass(frozen=True)
-class ExpressionPlan:
-    """What a job will do, and rough estimates of what it needs: bytes, and seconds."""
-
-    route: str
-    records: int
+class ExpressionPlan(Plan):
     time_points: int
-    maps: list[str]
-    neighbors: bool
-    memory: int
-    disk: int
-    seconds: float
-    left_out: list[str]
 
-    def __str__(self) -> str:
-        job = f"{self.records:,} genes by {self.time_points} time points, {self.route}"
-        needs = f"{size(self.memory)} of memory, {size(self.disk)} of disk"
-        return "\n".join(
-            [
-                f"Plan: {job}; about {needs} and {duration(self.seconds)}.",
-                *(f"Left out at this size: {step}." for step in self.left_out),
-            ]
-        )
+    def job(self) -> str:
+        return f"{self.records:,} genes by {self.time_points} time points, {self.route}"
 
-    def require_room(self, path: str) -> None:
-        if self.memory > (limit := memory_limit(self.memory)):
-            costly = [name for name in self.maps if name == "pcafo" or name.startswith("tsne")]
-            hints = [f"leave {', '.join(costly)} out of --maps"] * bool(costly)
-            hints += ["use fewer threads", "give the input as a Zarr array"]
-            raise InputError(
-                f"this job needs about {size(self.memory)} of memory, and the limit is "
-                f"{size(limit)}; raise --memory-limit, or {', or '.join(hints)}"
-            )
-        try:
-            require_disk(path, self.disk)
-        except InputError as error:
-            raise InputError(f"{str(error).partition(';')[0]}; write it elsewhere") from None
+    def remedies(self) -> tuple[str, str]:
+        costly = [name for name in self.maps if name == "pcafo" or name.startswith("tsne")]
+        hints = [f"leave {', '.join(costly)} out of --maps"] * bool(costly)
+        hints += ["use fewer threads", "give the input as a Zarr array"]
+        return ", ".join(hints), "write it elsewhere"
 
 
 def make_plan(
@@ -100,9 +74,9 @@ def make_plan(
     return ExpressionPlan(
         "gathered" if gathered else "streamed",
         n,
-        n_times,
         maps,
         neighbors,
+        time_points=n_times,
         memory=int(_LIBRARIES + held + max(steps_memory)),
         disk=int(n * (per_gene + neighbors * 8 * N_NEIGHBORS)),
         seconds=local_seconds / local_threads() + shared_seconds / total_threads(),

@@ -1,4 +1,4 @@
-"""Deciding how a sequence job will run, and refusing one that cannot fit."""
+"""What a job will need, and refusing one that cannot fit."""
 
 import shutil
 from dataclasses import dataclass
@@ -7,19 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from daskembed.errors import InputError
-from daskembed.graphs.execution import local_threads, stated_memory_limit, total_threads
-from daskembed.graphs.metrics import Metric
-from daskembed.graphs.tiles import Workload
-from daskembed.methods.geodesics import UPDATE_SECONDS
-from daskembed.methods.landmarks import DEFAULT_LANDMARKS, MOST_EXACT, N_NEIGHBORS, evenly
+from daskembed.graphs.execution import stated_memory_limit
 from daskembed.progress import duration
 from daskembed.store import location
-
-ROUTES = ("auto", "exact", "landmark")
-# By default, the landmark route finds exact neighbours only if that takes under this many seconds
-# on one core, and t-SNE is drawn only up to this many items.
-_AFFORDABLE_NEIGHBORS, _AFFORDABLE_TSNE = 120, 50_000
-_LIBRARIES = 500e6  # bytes
 
 
 @dataclass(frozen=True)
@@ -28,8 +18,6 @@ class Plan:
 
     route: str
     records: int
-    items: int
-    landmarks: int
     maps: list[str]
     neighbors: bool
     memory: int
@@ -37,20 +25,36 @@ class Plan:
     seconds: float
     left_out: list[str]
 
+    def job(self) -> str:
+        raise NotImplementedError
+
+    def remedies(self) -> tuple[str, str]:
+        """What to change for want of memory, and of disk."""
+        raise NotImplementedError
+
     def __str__(self) -> str:
-        landmarks = f" with {self.landmarks:,} landmarks" if self.route == "landmark" else ""
-        return "\n".join(
-            [
-                f"Plan: {self.route} route{landmarks} for {self.items:,} distinct sequences; about "
-                f"{size(self.memory)} of memory, {size(self.disk)} of disk "
-                f"and {duration(self.seconds)}.",
-                *(f"Left out at this size: {step}." for step in self.left_out),
-            ]
-        )
+        needs = f"{_size(self.memory)} of memory, {_size(self.disk)} of disk"
+        lines = [f"Plan: {self.job()}; about {needs} and {duration(self.seconds)}."]
+        return "\n".join(lines + [f"Left out at this size: {step}." for step in self.left_out])
 
-
-def size(n_bytes: float) -> str:
-    return f"{n_bytes / 1e9:,.1f} GB" if n_bytes >= 1e9 else f"{max(n_bytes / 1e6, 1):.0f} MB"
+    def require_room(self, path: str, remedy: str | None = None) -> None:
+        for_memory, for_disk = (remedy, remedy) if remedy else self.remedies()
+        if self.memory > (limit := memory_limit(self.memory)):
+            raise InputError(
+                f"the {self.route} route needs about {_size(self.memory)} of memory, and the "
+                f"limit is {_size(limit)}; {for_memory}, or raise --memory-limit"
+            )
+        if not location.is_local(path):
+            return
+        folder = next(each for each in (Path(path), *Path(path).parents) if each.exists())
+        free = shutil.disk_usage(folder).free
+        if self.disk > free and location.read_manifest(path):  # a rerun reuses or replaces it
+            free += sum(file.stat().st_size for file in Path(path).rglob("*"))
+        if self.disk > free:
+            raise InputError(
+                f"the store needs about {_size(self.disk)}, and {folder} has {_size(free)} free; "
+                f"{for_disk}"
+            )
 
 
 def memory_limit(needed: float) -> float:
@@ -62,82 +66,5 @@ def memory_limit(needed: float) -> float:
     return 0.8 * MEMORY_LIMIT
 
 
-def make_plan(
-    lengths: np.ndarray,
-    n_records: int,
-    metric: Metric,
-    *,
-    route: str = "auto",
-    landmarks: int | None = None,
-    maps: list[str] | None = None,
-    audit: bool | None = None,
-    labelled: bool = False,
-) -> Plan:
-    """Plan for distinct sequences of these sorted lengths. None leaves a choice to the size."""
-    if route not in ROUTES:
-        raise InputError(f"--route is one of {', '.join(ROUTES)}")
-    if route == "exact" and landmarks:
-        raise InputError("--landmarks applies to the landmark route, not the exact one")
-    n, held = len(lengths), _LIBRARIES + 2.5 * lengths.sum() + 700 * n_records
-    if route == "auto":
-        fits = n <= MOST_EXACT and held + 9 * n**2 <= memory_limit(held + 9 * n**2)
-        route = "exact" if (fits or n <= DEFAULT_LANDMARKS) and not landmarks else "landmark"
-    width = n if route == "exact" else min(n, landmarks or DEFAULT_LANDMARKS)
-    distance_seconds = Workload(lengths, lengths[evenly(n, width)], metric, width == n).seconds()
-    search_seconds = 0.0 if width == n else 0.6 * metric.seconds(lengths, lengths)
-
-    affordable = search_seconds <= _AFFORDABLE_NEIGHBORS
-    left_out = []
-    if maps is None:
-        maps = ["isomap", "laplacian", *["tsne"] * (affordable and n <= _AFFORDABLE_TSNE)]
-        left_out += ["t-SNE (ask with --maps isomap,laplacian,tsne)"] * ("tsne" not in maps)
-    neighbors = affordable or bool(audit) or "tsne" in maps
-    if not neighbors and audit is None:
-        steps = "the neighbour graph" + " and the label audit" * labelled
-        extra = duration(search_seconds / total_threads())
-        left_out.append(f"{steps} (ask with --audit; about {extra} more)")
-
-    local_seconds = 4 + 2e-5 * n_records + 3e-8 * width**2
-    local_seconds += ("tsne" in maps) * 5e-3 * n + (neighbors and labelled) * 7e-4 * n
-    local_seconds += ("isomap" in maps) * UPDATE_SECONDS * width**3 / 2
-    shared_seconds = distance_seconds + neighbors * search_seconds
-    shared_seconds += (n - width) * width * (2e-8 + ("isomap" in maps) * UPDATE_SECONDS * width)
-    graph = neighbors * 8 * N_NEIGHBORS * n
-    return Plan(
-        route,
-        n_records,
-        n,
-        width,
-        maps,
-        neighbors,
-        memory=int(held + 9 * width**2 + 8 * graph),
-        disk=int(4 * width * (n - width / 2 + 512) + lengths.sum() + 150 * n_records + graph),
-        seconds=local_seconds / local_threads() + shared_seconds / total_threads(),
-        left_out=left_out,
-    )
-
-
-def require_memory(plan: Plan) -> None:
-    if plan.memory > (limit := memory_limit(plan.memory)):
-        change = (
-            "use --route landmark" if plan.route == "exact" else "use fewer --landmarks or records"
-        )
-        raise InputError(
-            f"the {plan.route} route needs about {size(plan.memory)} of memory, and the limit is "
-            f"{size(limit)}; {change}, or raise --memory-limit"
-        )
-
-
-def require_disk(path: str, needed: int) -> None:
-    """Count what the store already takes as free: a rerun reuses or replaces it."""
-    if not location.is_local(path):
-        return
-    folder = next(each for each in (Path(path), *Path(path).parents) if each.exists())
-    free = shutil.disk_usage(folder).free
-    if needed > free and location.read_manifest(path):
-        free += sum(file.stat().st_size for file in Path(path).rglob("*"))
-    if needed > free:
-        raise InputError(
-            f"the store needs about {size(needed)}, and {folder} has {size(free)} free; "
-            "write it elsewhere, or use --route landmark with fewer --landmarks"
-        )
+def _size(n_bytes: float) -> str:
+    return f"{n_bytes / 1e9:,.1f} GB" if n_bytes >= 1e9 else f"{max(n_bytes / 1e6, 1):.0f} MB"

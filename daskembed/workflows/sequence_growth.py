@@ -5,13 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from daskembed.errors import InputError
 from daskembed.graphs.collection import by_content, lengths_of
 from daskembed.store import StoreWriter
 from daskembed.store.arrays import StoredSequences, open_array
-from daskembed.workflows.plan import make_plan, require_disk, require_memory
 from daskembed.workflows.sequence_distances import fill_distances
 from daskembed.workflows.sequence_maps import assign_added, place_added
+from daskembed.workflows.sequence_plan import make_plan
 from daskembed.workflows.sequences import Batch
 from daskembed.workflows.space import SequenceSpace
 
@@ -62,12 +61,7 @@ def add_sequences(store: StoreWriter, source: Any, **reading: Any) -> None:
 def _require_room(store: StoreWriter, space: SequenceSpace, lengths: np.ndarray) -> None:
     route = {name: store.settings[name] for name in ("route", "landmarks")}
     plan = make_plan(np.sort(lengths), len(lengths), space.distance, maps=store.maps, **route)  # type: ignore[arg-type]
-    try:
-        require_memory(plan)
-        require_disk(store.path, plan.disk)
-    except InputError as error:
-        cause = str(error).partition(";")[0]
-        raise InputError(f"{cause}; map old and new together with `daskembed sequences`") from None
+    plan.require_room(store.path, "map old and new together with `daskembed sequences`")
 
 
 def _mend(store: StoreWriter, batch: Batch, number: int) -> None:

@@ -22,9 +22,9 @@ from daskembed.workflows.assessment import (
     ensure_quality,
 )
 from daskembed.workflows.computing import check_workers
-from daskembed.workflows.plan import Plan, make_plan, require_disk, require_memory
 from daskembed.workflows.sequence_distances import PATH, fill_distances
 from daskembed.workflows.sequence_maps import MapOptions, ensure_clusters, ensure_map, map_names
+from daskembed.workflows.sequence_plan import SequencePlan, make_plan
 from daskembed.workflows.space import SequenceSpace
 
 log = logging.getLogger(__name__)
@@ -54,7 +54,7 @@ def map_sequences(
     """Map files or sequences into a store, and return it open. Running again resumes.
 
     Options are those of `daskembed sequences`; `reading` goes to `read_sequences`. With
-    `dry_run`, nothing is written and the `Plan` is returned.
+    `dry_run`, nothing is written and the `SequencePlan` is returned.
     """
     options, path = MapOptions(dims, n_neighbors, sigma, perplexity, seed), location.resolved(store)
     distance = _map_metric(metric, costs, both_strands)
@@ -70,8 +70,7 @@ def map_sequences(
     wish |= {"maps": names, "audit": audit, "labelled": bool((table["label"] != "").any())}
     plan = make_plan(lengths_of(items), len(table), distance, **wish)
     log.info("%s", plan)
-    require_memory(plan)
-    require_disk(path, plan.disk)
+    plan.require_room(path)
     if dry_run:
         return plan
 
@@ -170,7 +169,9 @@ def _recorded_route(path: str) -> dict[str, Any]:
     return {name: manifest["settings"][name] for name in ("route", "landmarks")}
 
 
-def _landmarks_first(batch: Batch, items: list[str], plan: Plan) -> tuple[list[str], np.ndarray]:
+def _landmarks_first(
+    batch: Batch, items: list[str], plan: SequencePlan
+) -> tuple[list[str], np.ndarray]:
     index = batch.index(items)
     chosen, weights = choose_landmarks(np.bincount(index[index >= 0]), plan.landmarks)
     order = np.concatenate([chosen, np.delete(np.arange(len(items)), chosen)])

@@ -1,11 +1,12 @@
-"""The audit's inner loop. It visits only the classes that an entry meets, however many exist."""
+"""The audit's inner loops. They visit only the classes that an entry meets, however many exist."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from daskembed.kernels.jit import kernel
-from daskembed.methods.audit_entries import BLANK
+
+BLANK = -1  # the label of an entry that has none
 
 # The columns of a class's tally. More is better in each, and a class never met has zeros.
 _NEAREST, _FEW_NEAREST, _FOREST, _CHOOSERS, _SEEN = range(5)
@@ -40,6 +41,26 @@ class Judgement(NamedTuple):
     doubt: np.ndarray
     best: np.ndarray
     best_doubt: np.ndarray
+
+
+@kernel
+def link_families(sources: np.ndarray, targets: np.ndarray, room: np.ndarray) -> np.ndarray:
+    """Follow the edges in order. Clusters that are too large together both stop growing."""
+    root, size = np.arange(len(room)), np.ones(len(room), np.int64)
+    for edge in range(len(sources)):
+        a, b = sources[edge], targets[edge]
+        while root[a] != a:
+            a = root[a]
+        while root[b] != b:
+            b = root[b]
+        if size[a] + size[b] <= room[a]:
+            root[b], size[a] = a, size[a] + size[b]
+        else:
+            size[a] = size[b] = len(room)
+    for entry in range(len(root)):
+        while root[entry] != root[root[entry]]:
+            root[entry] = root[root[entry]]
+    return root
 
 
 @kernel
