@@ -5,6 +5,7 @@ import re
 import warnings
 from collections import deque
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -15,7 +16,14 @@ from daskembed.errors import InputError
 from daskembed.readers import files, limits
 from daskembed.readers.tables import TEXT, Table
 
-_ALIGNMENTS = {"clustal": "CLUSTAL", "stockholm": "# STOCKHOLM", "pir": ">P1;"}
+# Biopython's name for each format, and how its files begin.
+_ALIGNMENTS = {
+    "clustal": r"CLUSTAL|(MUSCLE|PROBCONS|MSAPROBS|Kalign).* alignment",
+    "stockholm": r"# STOCKHOLM",
+    "msf": r"PileUp|!![AN]A_MULTIPLE_ALIGNMENT",
+    "nexus": r"(?i:#NEXUS)",
+    "pir": r">(P1|F1|[DR][LC]|N[13]|XX);[^=\n]*\n(?!>).*\n[^>*]*\*",  # not FASTA's `>P1;size=2`
+}
 _SBOL = "{http://sbols.org/v2#}"
 _RDF = "{http://www.w3.org/1999/02/22-rdf-syntax-ns#}"
 _TERMS = "{http://purl.org/dc/terms/}"
@@ -52,8 +60,10 @@ def parse_file(path: files.PathLike) -> RawSequences | str | bytes:
     if re.match(r"\s*@.*\n[A-Za-z.\s*-]*(\n\+|\Z)", head):
         return _fastq(name, content)
     for kind, opening in _ALIGNMENTS.items():
-        if head.lstrip().startswith(opening):
+        if re.match(rf"\s*(?:{opening})", content):
             return _by_biopython(name, content, kind)
+    if shape := re.match(r"\s*[1-9]\d*[ \t]+([1-9]\d*)[ \t]*\n\s*\S.*[A-Za-z?-]\s*\n", head):
+        return _phylip(name, content, int(shape[1]))
     if (start := re.search(r"(?m)^ *>", head)) and _is_preamble(name, head[: start.start()]):
         blocks = _fasta_blocks(content, start.end())
         del content  # so that memory never holds both the whole text and all its sequences
@@ -131,6 +141,16 @@ def _flat_file(name: str, text: str, kind: str) -> RawSequences:
     if not text.rstrip().endswith("//"):
         raise InputError(f"{name}: the file is cut short: its last record does not end with '//'")
     return _by_biopython(name, text, kind)
+
+
+def _phylip(name: str, text: str, width: int) -> RawSequences:
+    """The file does not say which dialect it is, but only one gives rows of its stated width."""
+    for dialect in "phylip-relaxed", "phylip", "phylip-sequential":
+        with suppress(InputError):
+            found = _by_biopython(name, text, dialect)
+            if set(map(len, found.sequences)) == {width}:
+                return found
+    raise InputError(f"{name}: this looks like PHYLIP, but its rows are not {width} letters long")
 
 
 def _by_biopython(name: str, text: str, kind: str) -> RawSequences:

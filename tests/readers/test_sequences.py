@@ -69,6 +69,42 @@ def test_what_biopython_writes(write, kind):
             read_sequences(write(text.getvalue()[:-4]))
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "CLUSTAL W (1.83) multiple sequence alignment\n\n\na  AC-GT\nb  ACGGT\n   ** **\n",
+        "MUSCLE (3.8) multiple sequence alignment\n\n\na  AC-GT\nb  ACGGT\n   ** **\n",
+        "# STOCKHOLM 1.0\na AC.GT\nb ACgGT\n//\n",
+        "#NEXUS\nbegin data;\ndimensions ntax=2 nchar=5;\nformat datatype=dna gap=-;\n"
+        "matrix\na AC-GT\nb ACGGT\n;\nend;\n",
+        "2 5\na AC- GT\nb ACG GT\n",
+        " 2 5\na         AC-\nb         ACG\n\n          GT\n          GT\n",
+        " 2 5\na         AC-\nGT\nb         ACG\nGT\n",
+        "PileUp\n\n MSF: 5  Type: N  Check: 1  ..\n\n Name: a oo  Len: 5  Check: 1  Weight: 1.0\n"
+        " Name: b oo  Len: 5  Check: 1  Weight: 1.0\n\n//\n\na   AC.GT\nb   ACGGT\n",
+        ">P1;a\nsome part\nAC GT*\n>P1;b\nanother\nACGGT*\n",
+        ">DL;a\nsome part\nACGT*\n>DL;b\n\nACGGT*\n",
+        "".join(
+            f"ID   X_HUMAN   Reviewed;   {len(letters)} AA.\nAC   {name};\n"
+            f"SQ   SEQUENCE   {len(letters)} AA;  700 MW;  0A CRC64;\n     {letters}\n//\n"
+            for name, letters in [("a", "ACGT"), ("b", "ACGGT")]
+        ),
+    ],
+)
+def test_alignments_and_protein_formats(write, text):
+    assert columns(read_sequences(write(text))) == (["a", "b"], ["", ""], ["ACGT", "ACGGT"])
+
+
+def test_phylip_that_is_cut_short(write):
+    with pytest.raises(InputError, match="not 9 letters"):
+        read_sequences(write("2 9\na ACGGT\nb ACGGT\n"))
+
+
+def test_fasta_that_begins_like_pir(write):
+    found = read_sequences(write(">P1;size=12\nMK\nVL*\n>P2;size=3\nMF*\n"))
+    assert found.sequences == ["MKVL", "MF"]
+
+
 def test_sbol(write):
     path = write("""<?xml version="1.0"?>
 <rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#" xmlns="http://sbols.org/v2#">
