@@ -20,6 +20,7 @@ _ID_NAMES = (
     *("partid", "name", "seqname", "sequencename", "featureid", "header", "", "unnamed0"),
 )
 _OTHER_HEADINGS = ("dna", "rna", "protein", "proteins", "primer", "oligo", "barcode")
+_ABSENT = {"None", "NaN", "null", "NULL"}  # Cell Ranger writes the first for a contig with no CDR3
 
 
 def header_test(sequence_column: str | None) -> HeaderTest:
@@ -48,7 +49,8 @@ def from_table(table: Table, id_column: str | None, sequence_column: str | None)
     if len(table.names) == 1 and not headed:
         note = "One sequence a row, with no header; IDs made up."
     ids = None if id_index is None else table.text(id_index)
-    return RawSequences(table.strings(index), ids, others, [*notes, note], tabular=True)
+    sequences = ["" if cell in _ABSENT else cell for cell in table.strings(index)]
+    return RawSequences(sequences, ids, others, [*notes, note], tabular=True)
 
 
 def _sequence_column(table: Table, wanted: str | None) -> int:

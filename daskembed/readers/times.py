@@ -4,21 +4,23 @@ import datetime
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+_DAY, _MONTH = 86_400, 2_629_800
 _SECONDS = {
     "s|secs?|seconds?": 1,
     "m|mins?|minutes?|mn|'": 60,
     "h|hrs?|hours?|hp[a-z]|hai": 3600,
-    "d|days?|dp[a-z]|da[fipg]": 86_400,
+    "d|days?|dp[a-z]|da[fipg]": _DAY,
     "w|wks?|weeks?|wp[a-z]|pcw": 604_800,
-    "mo|mos|months?": 2_629_800,
+    "mo|mos|months?": _MONTH,
     "y|yrs?|years?": 31_557_600,
 }
 _AMOUNT = r"((?:(?<![a-z\d])-)?\d+(?:[.,]\d+)?)"
 _UNIT = "|".join(_SECONDS)
 _AMOUNT_FIRST = re.compile(rf"{_AMOUNT}[ _.-]?({_UNIT})(?![a-z])(?:(\d\d) ?(?:min|m)?(?![a-z\d]))?")
 _UNIT_FIRST = re.compile(rf"(?<![a-z])(days?|d|weeks?|wk|hours?|hr|min|month|year)[ _.]?{_AMOUNT}")
+_BARE_M = re.compile(r"\d[ _.-]?m(?![a-z])")
 _CLOCK = re.compile(r"(\d+):([0-5]\d)(?::([0-5]\d))?")
 _REPLICATE = re.compile(
     r"(?<![a-z])((bio|tech|biological|technical)?[ _.-]?rep(l|licate|eat)?[ _.#-]?(\d+|[a-z])"
@@ -58,7 +60,7 @@ def parse_times(names: Sequence[str]) -> list[Time | None]:
     present = set(texts)
     # After 'T1c', 'T1d' is a fourth replicate and not a day.
     texts = [re.sub(r"d$", "c", text) if text[:-1] + "c" in present else text for text in texts]
-    times = [_with_unit(text) for text in texts]
+    times = _settle_months(texts, _past_midnight(texts, [_with_unit(text) for text in texts]))
     alike = defaultdict(list)
     for index, text in enumerate(texts):
         if times[index] is None and _NUMBER.search(text):
@@ -102,7 +104,7 @@ def _with_unit(text: str) -> Time | None:
             since = datetime.datetime.fromisoformat(text) - datetime.datetime(1970, 1, 1)
         except ValueError:
             return None
-        return Time(since.total_seconds(), 86_400, "date", True)
+        return Time(since.total_seconds(), _DAY, "date", True)
     if clock := _CLOCK.fullmatch(text):
         hours, minutes, seconds = (int(part or 0) for part in clock.groups())
         return Time(3600 * hours + 60 * minutes + seconds, 3600, "", True)
@@ -121,6 +123,34 @@ def _with_unit(text: str) -> Time | None:
     return Time(_number(amount) * unit + 60 * int(extra or 0), unit, series, True)
 
 
+def _past_midnight(texts: list[str], times: list[Time | None]) -> list[Time | None]:
+    """'22:00, 02:00, 06:00' are one night, and not three spans out of order."""
+    clocks = {i: t for i, t in enumerate(times) if t and _CLOCK.fullmatch(texts[i])}
+    given = list(dict.fromkeys(time.value for time in clocks.values()))
+    if len(given) < 3 or max(given) >= _DAY:
+        return times
+    moved = [value + _DAY * (value < given[0]) for value in given]
+    if moved != sorted(moved):
+        return times
+    later = {i: replace(t, value=t.value + _DAY) for i, t in clocks.items() if t.value < given[0]}
+    return [later.get(i, time) for i, time in enumerate(times)]
+
+
+def _settle_months(texts: list[str], times: list[Time | None]) -> list[Time | None]:
+    """'3m' is in minutes, but in months beside weeks or years. Beside days alone it is in doubt."""
+    bare = {i for i, t in enumerate(times) if t and t.unit == 60 and _BARE_M.search(texts[i])}
+    finest = min((t.unit or 0 for i, t in enumerate(times) if t and i not in bare), default=0)
+    if finest < _DAY:
+        return times
+
+    def settled(time: Time) -> Time | None:
+        return (
+            None if finest == _DAY else replace(time, value=time.value / 60 * _MONTH, unit=_MONTH)
+        )
+
+    return [settled(time) if time and i in bare else time for i, time in enumerate(times)]
+
+
 def _series(pattern: str) -> str:
     pattern = _TRAILING_INDEX.sub("", pattern.rstrip(" _-"))
     pattern = re.sub(r"(?<![a-z])(t|time)[ _.=]*#", "", pattern)
@@ -134,8 +164,9 @@ def _numbered(pattern: str, texts: list[str]) -> list[Time]:
     words = pattern.split("#")
     if len(varying) == 2 and not words[varying[1]].strip(" _.-") and _counts(slots[varying[1]]):
         del varying[1]  # 'T4_1', 'T4_2'
-    said = [slot for slot in varying if words[slot] and _SAYS_TIME.fullmatch(words[slot])]
-    slot = (said or varying or [len(slots) - 1])[-1]
+    said = [slot for slot in range(len(slots)) if _SAYS_TIME.fullmatch(words[slot])]
+    candidates = [slot for slot in varying if slot in said and words[slot]] or varying or said[:1]
+    slot = candidates[-1] if candidates else len(slots) - 1
     values = [_number(number) for number in slots[slot]]
     before, after = words[slot], words[slot + 1].strip(" _)")
     if after or (_SAYS_OTHER.fullmatch(before) and not _like_a_course(values)):
@@ -144,6 +175,8 @@ def _numbered(pattern: str, texts: list[str]) -> list[Time]:
     if (max(values) >= 10_000 and not certain) or re.fullmatch(r"gene|g|probe", before.strip(" _")):
         return []  # an accession
     rest = [other for other in varying if other != slot]
+    # Beside 't1', 't1_2' is a replicate, but 't1_5' may be 1.5.
+    rest += [i for i in range(slot + 1, len(slots)) if set(slots[i]) <= {"5", "25", "75"}]
     return [
         Time(value, None, " ".join([_series(pattern), *(slots[i][row] for i in rest)]), certain)
         for row, value in enumerate(values)

@@ -177,6 +177,11 @@ def test_na_among_bases_is_kept_and_reported(write):
     assert "not as a missing value" in records.table["warning"][1]
 
 
+def test_words_for_nothing_are_not_peptides(write):
+    records = read_sequences(write("barcode,cdr3\na,CASSLGQYF\nb,None\nc,NAN\nd,NaN\n"))
+    assert records.sequences == ["CASSLGQYF", "", "NAN", ""]
+
+
 def test_sheets(tmp_path):
     with pd.ExcelWriter(path := tmp_path / "x.xlsx") as writer:
         pd.DataFrame({"about": ["Parts"]}).to_excel(writer, sheet_name="Read me", index=False)
