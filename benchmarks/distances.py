@@ -32,6 +32,7 @@ def all_pairs(work, x, target, peer_records=None, repeats=1):
 
 
 def pairs():
+    all_pairs("5,000 BioBricks", sample(real("BioBricks"), 5000, 7), 7, 1800)
     all_pairs("5,181 16S genes", real("16S"), 20, 1400)
     all_pairs("11,206 SCOP domains", real("SCOP"), 7, repeats=2)
     all_pairs(
@@ -45,7 +46,9 @@ def pairs():
 def small():
     peptides, reads = unrelated(100_000, 10, 20, AMINO_ACIDS), unrelated(100_000, 240, 260, "ACGT")
     cases = [(f"{n:,} peptides", peptides[:n], None) for n in (10, 100, 300, 1000, 3000)]
-    cases += [(f"{n} BioBricks", sample(real("BioBricks"), n), None) for n in (10, 60, 180, 300)]
+    cases += [
+        (f"{n} BioBricks", sample(real("BioBricks"), n), None) for n in (10, 30, 60, 100, 180, 300)
+    ]
     cases += [(f"{n} long proteins", unrelated(n, 1500, 2000, AMINO_ACIDS), None) for n in (64, 90)]
     cases += [(f"{n} 16S genes", sample(real("16S"), n), None) for n in (10, 30, 100, 300)]
     cases += [

@@ -37,10 +37,11 @@ class Geodesics(NamedTuple):
         return found[:, : distances.shape[1]]
 
     def _settle(self, strip: np.ndarray) -> None:
-        before = None
-        while not np.array_equal(strip, before):  # type: ignore[arg-type]
+        while True:
             before = strip.copy()
             paths.extend_paths(self.paths, strip)
+            if np.array_equal(strip, before):
+                return
 
 
 def cutoffs(keys: np.ndarray, weights_by_rank: np.ndarray, total: float) -> np.ndarray:

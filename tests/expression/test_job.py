@@ -265,6 +265,7 @@ def test_added_genes_move_nothing(store, made, course, caplog):
         np.testing.assert_allclose(grown.coordinates(name)[200:], expected, atol=1e-4)
     assert adjusted_rand_score(table["label"], table["cluster"]) == 1
     assert grown.summary(CLUSTERS)["sizes"] == np.bincount(table["cluster"]).tolist()
+    assert grown.neighbor_graph().shape == (250, 250)
     fresh = de.kneighbors_graph(np.vstack([X, more.iloc[:, 2:]]), 15, metric="pccf")
     np.testing.assert_allclose(grown.neighbor_graph().data, fresh.data, atol=1e-6)
     with caplog.at_level(logging.INFO):
