@@ -27,6 +27,11 @@ from daskembed.readers.tables import Table, from_frame, key, parse_table
 from daskembed.readers.timeline import in_given_order
 from daskembed.readers.wording import counted, listed, shown
 
+_HTSEQ_COUNTERS = (
+    *("__no_feature", "__ambiguous", "__too_low_aQual"),
+    *("__not_aligned", "__alignment_not_unique"),
+)
+
 
 @dataclass
 class ExpressionRecords:
@@ -185,6 +190,10 @@ def _gene_table(
         status[np.isnan(values).all(axis=1)] = "no values"
     if given is not None and count > 1 and key(given[-1].as_py()) in TOTALS:
         status[-1] = "a row of totals"
+    if given is not None:
+        for row in range(max(0, count - len(_HTSEQ_COUNTERS)), count):
+            if given[row].as_py() in _HTSEQ_COUNTERS:
+                status[row] = "HTSeq's count of reads outside genes"
     ids = filled_ids(given, count, "gene")
     return record_table(
         ids, status, genes.select(rest), labelling, notes, made_ids=lacks_ids(given)

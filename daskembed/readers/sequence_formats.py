@@ -62,6 +62,8 @@ def parse_file(path: files.PathLike) -> RawSequences | str | bytes:
     for kind, opening in _ALIGNMENTS.items():
         if re.match(rf"\s*(?:{opening})", content):
             return _by_biopython(name, content, kind)
+    if head.lstrip().upper().startswith("#MEGA"):
+        raise InputError(f"{name}: MEGA's own format is not read; export the alignment as FASTA")
     if shape := re.match(r"\s*[1-9]\d*[ \t]+([1-9]\d*)[ \t]*\n\s*\S.*[A-Za-z?-]\s*\n", head):
         return _phylip(name, content, int(shape[1]))
     if (start := re.search(r"(?m)^ *>", head)) and _is_preamble(name, head[: start.start()]):

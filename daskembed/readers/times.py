@@ -20,6 +20,7 @@ _AMOUNT = r"((?:(?<![a-z\d])-)?\d+(?:[.,]\d+)?)"
 _UNIT = "|".join(_SECONDS)
 _AMOUNT_FIRST = re.compile(rf"{_AMOUNT}[ _.-]?({_UNIT})(?![a-z])(?:(\d\d) ?(?:min|m)?(?![a-z\d]))?")
 _UNIT_FIRST = re.compile(rf"(?<![a-z])(days?|d|weeks?|wk|hours?|hr|min|month|year)[ _.]?{_AMOUNT}")
+_THOUSANDS_OR_DECIMAL = re.compile(r"(?<!\d)[1-9]\d{0,2},\d{3}(?!\d)")
 _BARE_M = re.compile(r"\d[ _.-]?m(?![a-z])")
 _CLOCK = re.compile(r"(\d+):([0-5]\d)(?::([0-5]\d))?")
 _REPLICATE = re.compile(
@@ -74,7 +75,7 @@ def parse_times(names: Sequence[str]) -> list[Time | None]:
 
 
 def _plain(name: str) -> str:
-    if len(name) > 200:
+    if len(name) > 200 or _THOUSANDS_OR_DECIMAL.search(name):
         return ""
     text = _REPLICATE.sub("", name.lower()).strip(" _.,").replace("\u2212", "-")
     text = re.sub(r"^x(?=\d)", "", text)  # R writes '0h' as 'X0h'

@@ -211,6 +211,16 @@ def test_rows_keep_a_status(write):
     assert_array_equal(records.values[1], [1, np.nan, np.nan, 4])
 
 
+def test_htseq_counters_are_not_genes(write):
+    text = "gene,0h,1h\na,1,2\nb,3,1\n__no_feature,900,800\n__ambiguous,9,8\n"
+    assert (read_expression(write(text)).table["status"] == "ok").tolist() == [1, 1, 0, 0]
+
+
+def test_a_time_with_a_doubtful_comma(write):
+    with pytest.raises(InputError, match="'1,440 min' is a time point"):
+        read_expression(write("gene\t0 min\t60 min\t1,440 min\na\t1\t2\t3\nb\t3\t1\t2\n"))
+
+
 def test_doubtful_numbers(write):
     path = write("gene\t0h\t1h\na\t1,500\t2\nb\t3\t12,250\n")
     with pytest.raises(InputError, match=r"'1,500' may hold .* --decimal"):

@@ -95,6 +95,11 @@ def test_alignments_and_protein_formats(write, text):
     assert columns(read_sequences(write(text))) == (["a", "b"], ["", ""], ["ACGT", "ACGGT"])
 
 
+def test_mega_is_not_taken_for_a_list(write):
+    with pytest.raises(InputError, match="as FASTA"):
+        read_sequences(write("#MEGA\n!Title x;\n#a\nACGT\nAC\n#b\nGGCC\nAC\n"))
+
+
 def test_phylip_that_is_cut_short(write):
     with pytest.raises(InputError, match="not 9 letters"):
         read_sequences(write("2 9\na ACGGT\nb ACGGT\n"))
