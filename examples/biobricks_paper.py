@@ -22,7 +22,8 @@ METHODS = {"isomap": de.Isomap, "eigenmaps": de.LaplacianEigenmaps}
 
 
 def accuracy(points, labels):
-    clusters = de.KMeans(len(set(labels)), measure="plain").fit_predict(points)
+    # With the usual 10 starts, one seed in ten ends in a worse optimum on GPD.
+    clusters = de.KMeans(len(set(labels)), measure="plain", n_init=100).fit_predict(points)
     return de.clustering_accuracy(labels, clusters)
 
 
