@@ -15,7 +15,7 @@ from harness import command, figure, files, process, race, ratio, real, shown, t
 from scipy.spatial import procrustes
 
 import daskembed as de
-from daskembed.output.figures import save_figures
+from daskembed.output.figures.drawing import save_figures
 from daskembed.readers import read_expression, read_sequences
 
 HERE = Path(__file__).parent

@@ -6,9 +6,9 @@ from commands import scratch, step_times
 from harness import command, figure, real, shown, timed, write_families
 
 import daskembed as de
-from daskembed.graphs.execution import run, spans
-from daskembed.graphs.metrics import Metric
-from daskembed.graphs.tiles import Workload, balanced, grid
+from daskembed.distances.edit import EditDistance
+from daskembed.distances.tiles import Workload, balanced, grid
+from daskembed.parallel.execution import run, spans
 
 
 def million():
@@ -29,7 +29,9 @@ def million():
             items = de.open(folder / "s").array("sequences", "text")[:]
     # The distances alone: no reading, storing or reordering, on every tenth block.
     blocks = [items[rows] for rows in spans(len(items), 4096)[::10]]
-    alone = timed(lambda: run(lambda block: len(Metric().block(block, items[:1536])), blocks))[0]
+    alone = timed(
+        lambda: run(lambda block: len(EditDistance().block(block, items[:1536])), blocks)
+    )[0]
     alone *= len(items) / sum(map(len, blocks))
     figure(
         "Ten times the records",
@@ -104,7 +106,7 @@ def scheduler():
         run(abs, range(100))
         per_task = timed(lambda: run(abs, range(5000)))[0] / 5000
     lengths = np.full(10_000_000, 1500)
-    workload = Workload(lengths, lengths[:1536], Metric(), lower=True)
+    workload = Workload(lengths, lengths[:1536], EditDistance(), lower=True)
     tiles = grid(workload.shape, workload.chunk_shape(), lower=True)
     _, work = balanced([workload.seconds(tile) for tile in tiles], threads=1000)
     share = 1000 * per_task / np.mean(work)

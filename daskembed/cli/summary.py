@@ -18,7 +18,7 @@ _QUALITY = {
 
 def finish(context: typer.Context, store: Any, given_as: str) -> None:
     """Draw the pictures and the report beside the store, and print its summary."""
-    from daskembed.output.figures import save_figures
+    from daskembed.output.figures.drawing import save_figures
 
     beside = Path(given_as.rstrip("/\\")) if "://" not in given_as else Path(Path(given_as).name)
     beside = beside if beside.name not in ("", "..") else beside.resolve()

@@ -1,8 +1,8 @@
 """Turn users' files and Python objects into sequences or expression profiles."""
 
-from daskembed.readers.expression import ExpressionRecords, read_expression
-from daskembed.readers.letters import clean_sequences
-from daskembed.readers.sequences import SequenceRecords, read_sequences
+from daskembed.readers.expression.read import ExpressionRecords, read_expression
+from daskembed.readers.sequences.letters import clean_sequences
+from daskembed.readers.sequences.read import SequenceRecords, read_sequences
 
 __all__ = [
     "ExpressionRecords",

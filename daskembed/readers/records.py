@@ -11,9 +11,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from daskembed.errors import InputError
-from daskembed.readers import taxonomy
-from daskembed.readers.tables import TEXT, Table, as_column, from_frame, key, read_table
-from daskembed.readers.wording import counted, listed, shown
+from daskembed.labels import lineages
+from daskembed.readers.tables.table import TEXT, Table, as_column, from_frame, key, read_table
+from daskembed.wording import counted, listed, shown
 
 OK = "ok"
 LABEL_NAMES = (
@@ -168,7 +168,7 @@ def _extracted(
     if labelling.regex is not None and labelling.rank is not None:
         raise InputError("give --label-regex or --label-rank, not both")
     if labelling.rank is not None:
-        rank = taxonomy.rank_name(labelling.rank)
+        rank = lineages.rank_name(labelling.rank)
         option, what = "--label-rank", f"rank {rank}"
         if labelling.column is None and (own := others.named([str(rank)])) is not None:
             return others.text(own), f"column {shown(others.names[own])}"
@@ -177,7 +177,7 @@ def _extracted(
         option, what = "--label-regex", shown(labelling.regex)
 
     def extract(text: str) -> str:
-        return taxonomy.taxon(text, rank) if labelling.rank is not None else _match(pattern, text)
+        return lineages.taxon(text, rank) if labelling.rank is not None else _match(pattern, text)
 
     for place, texts in _places(ids, others, labelling, index):
         encoded = texts.dictionary_encode()
@@ -202,10 +202,10 @@ def _places(
     if (description := others.named(["description"])) is not None:
         joined = pc.binary_join_element_wise(ids, others.text(description), pa.scalar(" ", TEXT))
         headers = ("the headers", pc.utf8_rtrim_whitespace(joined))
-    lineages = column(others.named(["taxonomy", "lineage", "taxon"]))
+    taxonomies = column(others.named(["taxonomy", "lineage", "taxon"]))
     if labelling.rank is not None:
-        return [*lineages, *column(index), headers]
-    return [headers, *column(index), *lineages]
+        return [*taxonomies, *column(index), headers]
+    return [headers, *column(index), *taxonomies]
 
 
 def _compiled(regex: str) -> re.Pattern[str]:

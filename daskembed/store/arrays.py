@@ -11,7 +11,7 @@ from zarr.codecs import Crc32cCodec
 from zarr.core.sync import sync
 
 from daskembed.errors import DamagedStoreError
-from daskembed.graphs.blocks import BLOCK_ROWS
+from daskembed.parallel.blocks import BLOCK_ROWS
 
 # What Zarr's codecs raise on a chunk that is cut short or altered.
 UNREADABLE = (ValueError, RuntimeError)

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import zarr
 
-from daskembed.graphs.execution import in_threads, spans
-from daskembed.graphs.tiles import Tile, grid, size
+from daskembed.distances.tiles import Tile, grid, size
+from daskembed.parallel.execution import in_threads, spans
 from daskembed.store.arrays import damage, read_chunk
 
 
@@ -83,7 +83,7 @@ class StoredDistances:
         """A lazy array of the distances between these items, where -1 stands for none."""
         from dask.task_spec import Task
 
-        from daskembed.graphs.assembly import Records, in_record_order
+        from daskembed.distances.assembly import Records, in_record_order
 
         name, tiles = f"read-{uuid.uuid4().hex}", self.tiles()
         graph = {

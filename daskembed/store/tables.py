@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import zarr
 
-from daskembed.graphs.execution import in_threads
+from daskembed.parallel.execution import in_threads
 from daskembed.store.arrays import UNREADABLE, StoredArray, create_array, damage, open_array
 
 _MOST_CATEGORIES = 5000

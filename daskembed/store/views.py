@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from daskembed.graphs.collection import Collection
-from daskembed.graphs.neighbors import Neighbors, record_graph
+from daskembed.distances.collection import Collection
+from daskembed.neighbors.exact import Neighbors, record_graph
 
 if TYPE_CHECKING:
     from daskembed.store.store import Store
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 def record_distances(store: "Store", rows: np.ndarray, columns: np.ndarray) -> Any:
     import dask.array as da
 
-    from daskembed.graphs.pairwise import pairwise_distances
+    from daskembed.distances.pairwise import pairwise_distances
 
     if store.kind == "expression":
         profiles = store.profiles(rows), store.profiles(columns)

@@ -14,7 +14,7 @@ from zarr.core.sync import collect_aiterator, sync
 
 from daskembed import __version__
 from daskembed.errors import DamagedStoreError, StoreError
-from daskembed.graphs.execution import spans
+from daskembed.parallel.execution import spans
 from daskembed.store import location
 from daskembed.store.arrays import StoredArray, create_array, open_array
 from daskembed.store.store import Store

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from daskembed import progress
-from daskembed.graphs.neighbors import Neighbors
-from daskembed.methods.landmarks import N_NEIGHBORS
+from daskembed.distances.landmarks import N_NEIGHBORS
+from daskembed.neighbors.exact import Neighbors
 from daskembed.store import Store, StoreWriter
 from daskembed.workflows.space import Space
 
@@ -49,7 +49,7 @@ def _digest(labels: np.ndarray) -> str:
 
 def ensure_audit(store: StoreWriter, space: Space, seed: int) -> None:
     """Audit the labels as they now stand, unless that is done."""
-    from daskembed.methods.audit import audit
+    from daskembed.labels.audit import audit
 
     labels = current_labels(store)
     parameters = {"labels": _digest(labels), "seed": seed}
@@ -71,7 +71,7 @@ def ensure_audit(store: StoreWriter, space: Space, seed: int) -> None:
 
 def ensure_quality(store: StoreWriter, space: Space, seed: int) -> None:
     """Judge every map. The figures live in the manifest, under `quality`."""
-    from daskembed.methods.quality import map_quality
+    from daskembed.maps.quality import map_quality
 
     labels = current_labels(store)
     judged = (name for name in store.results if name.startswith(("maps/", "clusters/")))

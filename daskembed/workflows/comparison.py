@@ -9,13 +9,13 @@ import numpy as np
 import pandas as pd
 
 from daskembed import progress
+from daskembed.clusters import validation
+from daskembed.clusters.silhouette import silhouette
+from daskembed.distances.measures import Measure
 from daskembed.errors import InputError
-from daskembed.graphs.measures import Measure
-from daskembed.methods import validation
-from daskembed.methods.pca import fit_pca
-from daskembed.methods.silhouette import silhouette
-from daskembed.readers.wording import counted
+from daskembed.maps.pca import fit_pca
 from daskembed.store import Store, location, open
+from daskembed.wording import counted
 from daskembed.workflows.expression_clusters import (
     GENE_MEASURES,
     RESULT,

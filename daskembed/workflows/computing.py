@@ -11,7 +11,7 @@ from dask.utils import parse_bytes
 
 from daskembed import __version__
 from daskembed.errors import InputError, StoreError
-from daskembed.graphs.execution import active_client, require_version
+from daskembed.parallel.execution import active_client, require_version
 from daskembed.store import Store, location
 
 log = logging.getLogger(__name__)

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from daskembed import progress
+from daskembed.clusters.validation import shape_hashes
+from daskembed.distances.measures import Measure
 from daskembed.errors import InputError
-from daskembed.graphs.blocks import map_rows
-from daskembed.graphs.measures import Measure
-from daskembed.methods.validation import shape_hashes
+from daskembed.parallel.blocks import map_rows
 from daskembed.store import Store, StoreWriter, location
 from daskembed.workflows import expression_clusters as clusters
 from daskembed.workflows.assessment import ensure_audit, ensure_neighbors, ensure_quality

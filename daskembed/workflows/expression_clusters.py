@@ -7,25 +7,25 @@ from typing import Any
 import numpy as np
 
 from daskembed import progress
-from daskembed.errors import InputError
-from daskembed.graphs.blocks import BLOCK_ROWS, map_rows
-from daskembed.graphs.execution import spans
-from daskembed.graphs.measures import MEASURES, Measure
-from daskembed.kernels.groups import moments
-from daskembed.methods import validation
-from daskembed.methods.kmeans import Points, fit_centres
-from daskembed.methods.membership import (
+from daskembed.clusters import validation
+from daskembed.clusters.kmeans import Points, fit_centres
+from daskembed.clusters.membership import (
     Membership,
     best_fitting,
     fuzzifier,
     nearest_centres,
     standardized,
 )
-from daskembed.methods.preparation import STATUSES
-from daskembed.methods.silhouette import block_sum, silhouette
-from daskembed.readers.wording import counted
+from daskembed.clusters.silhouette import block_sum, silhouette
+from daskembed.distances.measures import MEASURES, Measure
+from daskembed.errors import InputError
+from daskembed.kernels.groups import moments
+from daskembed.parallel.blocks import BLOCK_ROWS, map_rows
+from daskembed.parallel.execution import spans
+from daskembed.profiles.preparation import STATUSES
 from daskembed.store import Store
 from daskembed.store.arrays import StoredArray, open_array
+from daskembed.wording import counted
 from daskembed.workflows.expression_genes import Genes
 from daskembed.workflows.expression_input import MOST_CLUSTERS
 

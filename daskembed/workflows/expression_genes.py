@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from daskembed.graphs.blocks import BLOCK_ROWS, map_rows
-from daskembed.graphs.execution import spans
-from daskembed.graphs.measures import MEASURES, Measure
-from daskembed.graphs.points import block_points
-from daskembed.methods.validation import Sample
+from daskembed.clusters.validation import Sample
+from daskembed.distances.measures import MEASURES, Measure
+from daskembed.parallel.blocks import BLOCK_ROWS, map_rows
+from daskembed.parallel.execution import spans
+from daskembed.profiles.points import block_points
 from daskembed.store import Store, StoreWriter
 from daskembed.store.arrays import StoredArray, open_array
 

@@ -10,18 +10,18 @@ from typing import Any
 
 import numpy as np
 
+from daskembed.clusters.validation import content_hashes, shape_hashes
+from daskembed.distances.measures import Measure
 from daskembed.errors import DamagedStoreError, InputError, StoreError
-from daskembed.graphs.blocks import BLOCK_ROWS, map_rows
-from daskembed.graphs.execution import spans
-from daskembed.graphs.measures import Measure
-from daskembed.methods.preparation import STATUSES, Preparation, Prepared
-from daskembed.methods.validation import content_hashes, shape_hashes
+from daskembed.parallel.blocks import BLOCK_ROWS, map_rows
+from daskembed.parallel.execution import spans
+from daskembed.profiles.preparation import STATUSES, Preparation, Prepared
 from daskembed.readers import ExpressionRecords, read_expression
-from daskembed.readers.timeline import timed
-from daskembed.readers.times import parse_times
-from daskembed.readers.wording import counted, listed
+from daskembed.readers.expression.timeline import timed
+from daskembed.readers.expression.times import parse_times
 from daskembed.store import Store, StoreWriter
 from daskembed.store.arrays import create_array
+from daskembed.wording import counted, listed
 from daskembed.workflows import provenance
 
 log = logging.getLogger(__name__)

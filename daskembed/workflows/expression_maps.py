@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 
 from daskembed import progress
+from daskembed.clusters import validation
+from daskembed.distances.measures import MEASURES
 from daskembed.errors import InputError
-from daskembed.graphs.measures import MEASURES
-from daskembed.graphs.neighbors import nearest, nearest_others
-from daskembed.methods import validation
-from daskembed.methods.curves import d_curves
-from daskembed.methods.pca import Projection, Spreading, fit_pca, variance_shares
-from daskembed.methods.tsne import check_perplexity, place_by_neighbors, tsne
+from daskembed.maps.curves import d_curves
+from daskembed.maps.pca import Projection, Spreading, fit_pca, variance_shares
+from daskembed.maps.tsne import check_perplexity, place_by_neighbors, tsne
+from daskembed.neighbors.exact import nearest, nearest_others
 from daskembed.store.arrays import StoredArray, open_array
 from daskembed.workflows.expression_genes import Genes, Rule
 

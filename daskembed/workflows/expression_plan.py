@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from daskembed.graphs.blocks import BLOCK_ROWS
-from daskembed.graphs.execution import local_threads, total_threads
-from daskembed.methods.kmeans import can_gather
-from daskembed.methods.landmarks import N_NEIGHBORS
+from daskembed.clusters.kmeans import can_gather
+from daskembed.distances.landmarks import N_NEIGHBORS
+from daskembed.parallel.blocks import BLOCK_ROWS
+from daskembed.parallel.execution import local_threads, total_threads
 from daskembed.progress import duration
 from daskembed.workflows.expression_clusters import MOST_MEMBERSHIPS
 from daskembed.workflows.expression_maps import MOST_PERPLEXITY

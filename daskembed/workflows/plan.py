@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from daskembed.errors import InputError
-from daskembed.graphs.execution import stated_memory_limit
+from daskembed.parallel.execution import stated_memory_limit
 from daskembed.progress import duration
 from daskembed.store import location
 

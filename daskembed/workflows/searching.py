@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from daskembed import progress
+from daskembed.distances.edit import EditDistance
 from daskembed.errors import InputError
-from daskembed.graphs.metrics import Metric
-from daskembed.graphs.neighbors import Neighbors, nearest
+from daskembed.neighbors.exact import Neighbors, nearest
 from daskembed.store import Store, open
 from daskembed.workflows.space import Space, space_of
 
@@ -52,7 +52,7 @@ def search(
             queries, space.items, min(n + 1, store.n_items), space.distance
         )
     hits = _records(store, found, own, n)
-    if isinstance(space.distance, Metric) and space.distance.both_strands:
+    if isinstance(space.distance, EditDistance) and space.distance.both_strands:
         hits["strand"] = _strands(space, queries, hits)
     hits["query"] = np.asarray(names, object)[hits["query"]]
     return hits
@@ -105,7 +105,7 @@ def _records(store: Store, found: Neighbors, own: np.ndarray, n: int) -> pd.Data
 
 
 def _strands(space: Any, queries: list[str], hits: pd.DataFrame) -> list[str]:
-    forward = Metric.named(space.distance.name, space.distance.costs)
+    forward = EditDistance.named(space.distance.name, space.distance.costs)
     pairs = zip(
         hits["query"], space.store.sequences(hits["row"].to_numpy()), hits["distance"], strict=True
     )

@@ -5,10 +5,10 @@ from functools import partial
 
 import numpy as np
 
+from daskembed.distances.edit import EditDistance
+from daskembed.distances.tiles import Tile, Workload, balanced, size
 from daskembed.errors import DamagedStoreError
-from daskembed.graphs.execution import run, total_threads
-from daskembed.graphs.metrics import Metric
-from daskembed.graphs.tiles import Tile, Workload, balanced, size
+from daskembed.parallel.execution import run, total_threads
 from daskembed.store import StoreWriter
 from daskembed.store.arrays import StoredSequences, open_array
 from daskembed.store.distances import StoredDistances
@@ -19,7 +19,11 @@ PATH = "distances/values"
 
 
 def fill_distances(
-    store: StoreWriter, sequences: StoredSequences, lengths: np.ndarray, width: int, metric: Metric
+    store: StoreWriter,
+    sequences: StoredSequences,
+    lengths: np.ndarray,
+    width: int,
+    metric: EditDistance,
 ) -> None:
     """Complete the distances from every sequence to the first `width`."""
     shape = len(lengths), width
@@ -52,7 +56,7 @@ def _complete_rows(stored: StoredDistances, tile: Tile) -> int:
 def _fill_tiles(
     stored: StoredDistances,
     sequences: StoredSequences,
-    metric: Metric,
+    metric: EditDistance,
     jobs: list[tuple[Tile, int]],
 ) -> None:
     for tile, skipped in jobs:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from daskembed.graphs.collection import by_content, lengths_of
+from daskembed.distances.collection import lengths_of, sort_sequences
 from daskembed.store import StoreWriter
 from daskembed.store.arrays import StoredSequences, open_array
 from daskembed.workflows.sequence_distances import fill_distances
@@ -26,7 +26,7 @@ def add_sequences(store: StoreWriter, source: Any, **reading: Any) -> None:
         return
     space = SequenceSpace(store)
     old = space.items[:]
-    new = by_content(set(batch.records.sequences).difference(old, [""]))
+    new = sort_sequences(set(batch.records.sequences).difference(old, [""]))
     lengths = np.concatenate([space.lengths, lengths_of(new)])
     _require_room(store, space, lengths)
     log.info("%d of them are new distinct sequences.", len(new))
@@ -70,7 +70,7 @@ def _mend(store: StoreWriter, batch: Batch, number: int) -> None:
         return
     first = sum(entry["items"] for entry in store.inputs[:number])
     old = store.array("sequences", "text")[:first]
-    new = by_content(set(batch.records.sequences).difference(old, [""]))
+    new = sort_sequences(set(batch.records.sequences).difference(old, [""]))
     batch.write(store, number, old + new, len(new))
     store.overwrite("sequences/text", first, np.array(new, object))
     store.overwrite("sequences/lengths", first, lengths_of(new))

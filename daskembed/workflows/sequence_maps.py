@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 
 from daskembed import progress
+from daskembed.clusters.kmeans import Clustering, Points, kmeans
+from daskembed.distances.measures import MEASURES
 from daskembed.errors import InputError
-from daskembed.graphs.measures import MEASURES
-from daskembed.graphs.neighbors import nearest
-from daskembed.methods.isomap import NeighborGraph, check_neighbors, fit_isomap
-from daskembed.methods.kmeans import Clustering, Points, kmeans
-from daskembed.methods.laplacian import check_sigma, fit_laplacian, place, unit_rows
-from daskembed.methods.tsne import check_perplexity, place_by_neighbors, tsne
+from daskembed.maps.isomap import NeighborGraph, check_neighbors, fit_isomap
+from daskembed.maps.laplacian import check_sigma, fit_laplacian, place, unit_rows
+from daskembed.maps.tsne import check_perplexity, place_by_neighbors, tsne
+from daskembed.neighbors.exact import nearest
 from daskembed.store import StoreWriter
 from daskembed.workflows.assessment import ensure_neighbors
 from daskembed.workflows.space import SequenceSpace
@@ -144,7 +144,7 @@ def ensure_clusters(store: StoreWriter, name: str, parameters: dict[str, Any]) -
 
 
 def _best_k(points: Points, seed: int) -> int:
-    from daskembed.methods.silhouette import silhouette_score
+    from daskembed.clusters.silhouette import silhouette_score
 
     sample = points.sample(1500, seed)[0]
     ks = [k for k in _CANDIDATE_KS if k < len(sample)]

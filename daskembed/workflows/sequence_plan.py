@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from daskembed.distances.edit import EditDistance
+from daskembed.distances.landmarks import DEFAULT_LANDMARKS, MOST_EXACT, N_NEIGHBORS, evenly
+from daskembed.distances.tiles import Workload
 from daskembed.errors import InputError
-from daskembed.graphs.execution import local_threads, total_threads
-from daskembed.graphs.metrics import Metric
-from daskembed.graphs.tiles import Workload
-from daskembed.methods.geodesics import UPDATE_SECONDS
-from daskembed.methods.landmarks import DEFAULT_LANDMARKS, MOST_EXACT, N_NEIGHBORS, evenly
+from daskembed.maps.geodesics import UPDATE_SECONDS
+from daskembed.parallel.execution import local_threads, total_threads
 from daskembed.progress import duration
 from daskembed.workflows.plan import Plan, memory_limit
 
@@ -37,7 +37,7 @@ class SequencePlan(Plan):
 def make_plan(
     lengths: np.ndarray,
     n_records: int,
-    metric: Metric,
+    metric: EditDistance,
     *,
     route: str = "auto",
     landmarks: int | None = None,

@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 
 from daskembed import progress
+from daskembed.distances.collection import Collection, lengths_of, sort_sequences
+from daskembed.distances.edit import EditDistance
+from daskembed.distances.landmarks import choose_landmarks
+from daskembed.distances.named import DEFAULT_METRIC
 from daskembed.errors import InputError
-from daskembed.graphs.collection import Collection, by_content, lengths_of
-from daskembed.graphs.metrics import DEFAULT_METRIC, Metric
-from daskembed.methods.landmarks import choose_landmarks
 from daskembed.readers import read_sequences
 from daskembed.store import Store, StoreWriter, location
 from daskembed.workflows import provenance
@@ -60,7 +61,7 @@ def map_sequences(
     distance = _map_metric(metric, costs, both_strands)
     names = None if maps is None else map_names(maps)
     batch = Batch(source, reading)
-    items = by_content(set(batch.records.sequences) - {""})
+    items = sort_sequences(set(batch.records.sequences) - {""})
     _require_mappable(len(items), k, seed)
 
     wish: dict[str, Any] = {"route": route, "landmarks": landmarks}
@@ -141,8 +142,8 @@ class Batch:
         )
 
 
-def _map_metric(name: str, costs: Sequence[float] | None, both_strands: bool) -> Metric:
-    metric = Metric.named(name, costs, both_strands)
+def _map_metric(name: str, costs: Sequence[float] | None, both_strands: bool) -> EditDistance:
+    metric = EditDistance.named(name, costs, both_strands)
     if not metric.normalized:
         raise InputError(f"maps need distances from 0 to 1: use normalized_{name}")
     if not metric.symmetric:

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from daskembed.graphs.execution import in_threads, run, spans
-from daskembed.graphs.measures import MEASURES, Measure
-from daskembed.graphs.metrics import Metric
-from daskembed.graphs.neighbors import Neighbors, nearest_in_matrix, nearest_others, without_self
-from daskembed.methods.landmarks import N_FEATURES, evenly
+from daskembed.distances.edit import EditDistance
+from daskembed.distances.landmarks import N_FEATURES, evenly
+from daskembed.distances.measures import MEASURES, Measure
+from daskembed.neighbors.exact import Neighbors, nearest_in_matrix, nearest_others, without_self
+from daskembed.parallel.execution import in_threads, run, spans
 from daskembed.store import Store
 
 _SAMPLED_ROWS, _SAMPLED_COLUMNS = 1000, 30_000
@@ -18,7 +18,7 @@ _SAMPLED_ROWS, _SAMPLED_COLUMNS = 1000, 30_000
 class Space:
     """`items` slices into what `distance.block` compares."""
 
-    def __init__(self, store: Store, items: Any, distance: Metric | Measure) -> None:
+    def __init__(self, store: Store, items: Any, distance: EditDistance | Measure) -> None:
         self.store, self.items, self.distance = store, items, distance
 
     @property
@@ -61,7 +61,7 @@ class SequenceSpace(Space):
 
     def __init__(self, store: Store) -> None:
         settings = store.settings
-        metric = Metric.named(settings["metric"], settings["costs"], settings["both_strands"])
+        metric = EditDistance.named(settings["metric"], settings["costs"], settings["both_strands"])
         super().__init__(store, store.array("sequences", "text"), metric)
 
     @property

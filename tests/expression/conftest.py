@@ -79,7 +79,7 @@ def profiles(course):
 def small_blocks(monkeypatch):
     """Blocks and chunks of 1,024 rows, so that a few thousand genes take several."""
     import daskembed.workflows.expression  # noqa: F401
-    from daskembed.graphs.blocks import BLOCK_ROWS
+    from daskembed.parallel.blocks import BLOCK_ROWS
 
     for name, module in list(sys.modules.items()):
         if name.startswith("daskembed.") and vars(module).get("BLOCK_ROWS") == BLOCK_ROWS:

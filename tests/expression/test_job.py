@@ -128,15 +128,15 @@ def test_noise_can_be_left_unassigned(course, tmp_path):
 
 def test_streamed_zarr_and_dask_equal_numpy(course, small_blocks, monkeypatch, tmp_path):
     monkeypatch.setattr("daskembed.workflows.expression_clusters.MOST_SETTLED", 1000)
-    monkeypatch.setattr("daskembed.methods.kmeans._SAMPLE", 200)
-    monkeypatch.setattr("daskembed.methods.validation.SAMPLE", 300)
+    monkeypatch.setattr("daskembed.clusters.kmeans._SAMPLE", 200)
+    monkeypatch.setattr("daskembed.clusters.validation.SAMPLE", 300)
     monkeypatch.setattr("daskembed.workflows.expression_plan.MOST_NEIGHBORS", 1000)
     monkeypatch.setattr("daskembed.workflows.expression.MOST_JUDGED", 1000)
     X = course(2500).iloc[:, 2:].to_numpy(copy=True)
     X[5, 2], X[2000], X[2400, 1] = np.nan, 0, np.inf
     gathered = de.map_expression(X, tmp_path / "numpy", k=4)
     zarr.save_array(tmp_path / "x.zarr", X)
-    monkeypatch.setattr("daskembed.methods.kmeans._GATHERED_BYTES", 0)
+    monkeypatch.setattr("daskembed.clusters.kmeans._GATHERED_BYTES", 0)
     for name, lazy in {"zarr": tmp_path / "x.zarr", "dask": da.from_array(X, (700, 3))}.items():
         assert de.map_expression(lazy, tmp_path / name, dry_run=True).route == "streamed"
         assert_same(de.map_expression(lazy, tmp_path / name, k=4), gathered)

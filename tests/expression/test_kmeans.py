@@ -7,7 +7,7 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.utils.estimator_checks import check_estimator
 
 import daskembed as de
-from daskembed.graphs.measures import MEASURES
+from daskembed.distances.measures import MEASURES
 
 GENE_MEASURES = [name for name in MEASURES if name != "plain"]
 
@@ -51,7 +51,7 @@ def test_euf_and_eup_are_one_clustering(profiles):
 
 @pytest.mark.parametrize("measure", GENE_MEASURES)
 def test_streamed_equals_gathered(course, small_blocks, monkeypatch, measure):
-    monkeypatch.setattr("daskembed.methods.kmeans._SAMPLE", 500)
+    monkeypatch.setattr("daskembed.clusters.kmeans._SAMPLE", 500)
     table = course(2500)
     X, model = table.iloc[:, 2:].to_numpy(), de.KMeans(4, measure, n_init=3)
     labels, centres = model.fit(X).labels_, model.cluster_centers_

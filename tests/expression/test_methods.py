@@ -11,10 +11,10 @@ from sklearn import metrics
 from sklearn.decomposition import PCA
 
 import daskembed as de
-from daskembed.graphs.measures import MEASURES
-from daskembed.methods import validation
-from daskembed.methods.curves import d_curves
-from daskembed.methods.preparation import STATUSES, Preparation
+from daskembed.clusters import validation
+from daskembed.distances.measures import MEASURES
+from daskembed.maps.curves import d_curves
+from daskembed.profiles.preparation import STATUSES, Preparation
 
 PAIRWISE = ["pccf", "pccp", "pcc", "euf", "eup", "euclidean"]
 

@@ -10,9 +10,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import daskembed as de
-from daskembed.methods import geodesics
-from daskembed.methods.isomap import fit_isomap
-from daskembed.methods.landmarks import choose_landmarks
+from daskembed.distances.landmarks import choose_landmarks
+from daskembed.maps import geodesics
+from daskembed.maps.isomap import fit_isomap
 from daskembed.readers import read_sequences
 
 BOTH = pytest.mark.parametrize("estimator", [de.Isomap, de.LaplacianEigenmaps])

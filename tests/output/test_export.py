@@ -7,7 +7,8 @@ import pandas as pd
 import pytest
 
 import daskembed as de
-from daskembed.output import label_colors, selection, tables
+from daskembed.output import label_colors, selection
+from daskembed.output.export import tables
 
 
 def read_rows(path, delimiter=","):

@@ -8,8 +8,9 @@ from PIL import Image
 from skimage.color import rgb2lab
 
 import daskembed as de
-from daskembed.output import cluster_colors, figures, label_colors, save_figures
+from daskembed.output import cluster_colors, label_colors, save_figures
 from daskembed.output.colors import GREY, PALETTE
+from daskembed.output.figures import drawing as figures
 
 # Machado, Oliveira and Fernandes (2009): full protanopia, deuteranopia and tritanopia.
 DEFICIENCIES = [

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 import daskembed as de
-from daskembed.output import label_colors, report_data
+from daskembed.output import label_colors
+from daskembed.output.report import data as report_data
 
 # The trace that holds the most markers is the map itself.
 POINTS = "$('plot').data.filter(t => t.marker).sort((a, b) => b.x.length - a.x.length)[0]"

@@ -1,0 +1,1 @@
+"""The Distance protocol, a module for each distance, and tiles of the matrix."""

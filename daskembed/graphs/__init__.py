@@ -1,1 +1,0 @@
-"""Dask graphs and blockwise algorithms. They know nothing of paths or formats."""

@@ -1,0 +1,1 @@
+"""Lineages, and the audit of labels."""

@@ -1,0 +1,1 @@
+"""The methods that make maps, and how good a map is."""

@@ -1,0 +1,89 @@
+"""PCA of the F-, P- or N-points of profiles, in one pass, and the spreading of PCA-FO."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from daskembed.errors import InputError
+from daskembed.parallel.blocks import map_rows
+from daskembed.profiles.points import block_points
+
+
+@dataclass(frozen=True)
+class Projection:
+    """Takes profiles to a map. An F-point holds its P-point twice, so both have the same axes."""
+
+    space: str
+    mean: np.ndarray
+    axes: np.ndarray  # a column for each
+
+    def __call__(self, profiles: np.ndarray) -> np.ndarray:
+        points = _points(profiles, self.space)
+        points -= self.mean
+        return points @ self.axes * (np.sqrt(2) if self.space == "F" else 1)
+
+
+def fit_pca(profiles: Any, space: str, dims: int) -> tuple[Projection, np.ndarray]:
+    """The projection, and the variance along every axis. Rows that have no point are left out."""
+    parts = map_rows(partial(_scatter, space), profiles, "PCA")
+    counts, means, scatters = (np.array(part) for part in zip(*parts, strict=True))
+    if counts.sum() < 2:
+        raise InputError(f"PCA needs 2 usable profiles or more, not n_samples={counts.sum()}")
+    mean = np.average(means, axis=0, weights=counts)
+    scatter = scatters.sum(axis=0) + (means - mean).T * counts @ (means - mean)
+    variances, axes = np.linalg.eigh(scatter / (counts.sum() - 1))
+    variances, axes = variances[::-1].clip(0), axes[:, ::-1][:, :dims]
+    # Rounding decides between loadings that mirror each other, so it must not decide the sign.
+    axes = axes * np.sign(axes[abs(axes).round(6).argmax(axis=0), np.arange(axes.shape[1])])
+    axes = np.pad(axes, ((0, 0), (0, dims - axes.shape[1])))
+    variances = np.pad(variances, (0, max(0, dims - len(variances))))
+    return Projection(space, mean, axes), variances * (2 if space == "F" else 1)
+
+
+def variance_shares(variances: np.ndarray, dims: int) -> np.ndarray:
+    return variances[:dims] / (variances.sum() or 1)
+
+
+def _points(profiles: np.ndarray, space: str) -> np.ndarray:
+    return block_points(profiles, space != "N", out=np.empty(profiles.shape))
+
+
+def _scatter(space: str, _rows: slice, profiles: np.ndarray) -> tuple[int, np.ndarray, np.ndarray]:
+    points = _points(profiles, space)
+    if (undefined := np.isnan(points[:, 0])).any():
+        points = points[~undefined]
+    mean = points.sum(axis=0) / max(len(points), 1)
+    points -= mean
+    return len(points), mean, points.T @ points
+
+
+class Spreading:
+    """PCA-FO: each axis becomes its share of the range plus its rank's share of the genes."""
+
+    def __init__(self, projection: Projection, ordered: np.ndarray) -> None:
+        """Each column of `ordered` holds an axis's float32 values, sorted."""
+        self.projection, self.ordered, self.ranks = projection, ordered, []
+        for axis in ordered.T:
+            firsts = np.flatnonzero(np.diff(axis, prepend=-np.inf))
+            ranks = (firsts + 1 + np.append(firsts[1:], len(axis))) / 2  # ties share their mean
+            self.ranks.append((axis[firsts].astype(np.float64), ranks / len(axis)))
+
+    @classmethod
+    def fit(cls, projection: Projection, profiles: Any) -> "Spreading":
+        ordered = np.concatenate(map_rows(partial(_placed, projection), profiles, "Ranking"))
+        ordered.sort(axis=0)
+        return cls(projection, ordered)
+
+    def __call__(self, profiles: np.ndarray) -> np.ndarray:
+        points = self.projection(profiles).astype(np.float32).astype(np.float64)
+        for axis, (values, ranks) in zip(points.T, self.ranks, strict=True):
+            share = (axis - values[0]) / (values[-1] - values[0] or 1)
+            axis[:] = share + np.interp(axis, values, ranks)
+        return points
+
+
+def _placed(projection: Projection, _rows: slice, profiles: np.ndarray) -> np.ndarray:
+    points = projection(profiles).astype(np.float32)
+    return points[~np.isnan(points[:, 0])]

@@ -1,1 +1,0 @@
-"""Maps, clusters, the audit and quality figures. They know nothing of stores."""

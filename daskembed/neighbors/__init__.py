@@ -1,0 +1,1 @@
+"""Each item's nearest items, without holding the matrix."""

@@ -1,0 +1,1 @@
+"""Maps and cluster profiles as pictures."""

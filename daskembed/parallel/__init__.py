@@ -1,0 +1,1 @@
+"""Running blocks of work on the scheduler that Dask is configured with."""

@@ -1,0 +1,1 @@
+"""Expression profiles: preparing them, and the points that stand for them."""

@@ -1,0 +1,212 @@
+"""Read a time course of expression from a file or a Python object."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from daskembed.errors import InputError
+from daskembed.readers import files
+from daskembed.readers.expression import numbers
+from daskembed.readers.expression.formats import from_anndata, open_container, parse_matrix
+from daskembed.readers.expression.layouts import GENE_NAMES, TOTALS, Hints, Matrix, arrange
+from daskembed.readers.expression.samples import Choice, choose_samples, is_identifier
+from daskembed.readers.expression.timeline import in_given_order
+from daskembed.readers.records import (
+    LABEL_NAMES,
+    OK,
+    Labelling,
+    filled_ids,
+    lacks_ids,
+    per_record,
+    record_table,
+)
+from daskembed.readers.tables.table import Table, from_frame, key, parse_table
+from daskembed.wording import counted, listed, shown
+
+_HTSEQ_COUNTERS = (
+    *("__no_feature", "__ambiguous", "__too_low_aQual"),
+    *("__not_aligned", "__alignment_not_unique"),
+)
+
+
+@dataclass
+class ExpressionRecords:
+    """Every input gene, in input order, and how its samples form a time course."""
+
+    table: pd.DataFrame | None  #: id, label, status, other columns; None for a bare array
+    values: Any  #: genes x samples, NaN where missing; a lazy Dask array for Zarr and Dask input
+    time_points: list[str]  #: their names, in time order
+    times: np.ndarray  #: in one unit, or 0, 1, 2... where only the order is known
+    groups: list[list[int]]  #: for each time point, its replicates' columns in `values`
+    samples: list[str]  #: the names of the columns of `values`
+    notes: list[str]  #: what was understood, for the user to read
+
+
+def read_expression(
+    source: Any,
+    *,
+    id_column: str | None = None,
+    label_column: str | None = None,
+    samples: Any = None,
+    metadata: Any = None,
+    columns: str | Sequence[str] | None = None,
+    keep_order: bool = False,
+    keep_replicates: bool = False,
+    genes_in: str | None = None,
+    labels: Any = None,
+    ids: Any = None,
+    sheet: str | int | None = None,
+    time_column: str | None = None,
+    value_column: str | None = None,
+    decimal: str | None = None,
+) -> ExpressionRecords:
+    """Read a path, a NumPy, Dask or Zarr array, a DataFrame or an AnnData.
+
+    >>> read_expression(pd.DataFrame({"2h": [3.0], "30min": [1.0]})).time_points
+    ['30min', '2h']
+    """
+    if genes_in not in (None, "rows", "columns"):
+        raise InputError(f"--genes-in is rows or columns, not {shown(genes_in)}")
+    matrix = _open(source, sheet, Hints(genes_in, id_column, time_column, value_column, decimal))
+    genes, notes = matrix.table, matrix.notes
+    count = len(genes) if matrix.values is None else matrix.values.shape[0]
+    if not count:
+        raise InputError(f"{genes.name}: there are no genes")
+    id_index = None if id_column is None else genes.find(id_column, "--id-column")
+    reserved = {id_index, genes.named([key(label_column)]) if label_column else None}
+    choice = Choice(samples, columns, keep_order, time_column, reserved)
+    names, timeline = choose_samples(matrix, choice)
+    used = sorted(position for group in timeline.groups for position in group)
+    if matrix.values is None:
+        values = numbers.read_numbers(genes, used, decimal)
+        rest = sorted(set(range(len(genes.names))) - set(used))
+    else:
+        values = matrix.values if len(used) == len(names) else matrix.values[:, used]
+        rest = list(range(len(genes.names)))
+    if keep_replicates and len(used) > len(timeline.groups):
+        timeline = in_given_order(names, [i for group in timeline.groups for i in group])
+    notes.insert(0, f"Read {counted(count, 'gene')} in {counted(len(used), 'sample')}.")
+    notes += timeline.notes(names)
+    values = _finite(values, notes)
+    table = None
+    if genes.names or ids is not None or labels is not None or metadata is not None:
+        labelling = Labelling(label_column, metadata=metadata, values=labels)
+        given = None if ids is None else per_record(ids, count, "ids")
+        table = _gene_table(genes, rest, id_index, given, values, labelling, notes)
+    place = {position: number for number, position in enumerate(used)}
+    groups = [[place[position] for position in group] for group in timeline.groups]
+    kept = [names[position] for position in used]
+    return ExpressionRecords(table, values, timeline.names, timeline.times, groups, kept, notes)
+
+
+def _open(source: Any, sheet: str | int | None, hints: Hints) -> Matrix:
+    name = "the matrix"
+    if isinstance(source, list | tuple) and source and isinstance(source[0], str | os.PathLike):
+        if len(source) > 1:
+            raise InputError(f"expression is read from one file, not {len(source)}")
+        source = source[0]
+    if isinstance(source, str | os.PathLike):
+        name, container = str(source), open_container(source)
+        if container is None:
+            content = files.read_content(source)
+            matrix = parse_matrix(name, content) if isinstance(content, str) else None
+            return matrix or arrange(parse_table(name, content, sheet, _is_header), hints)
+        source = container
+    if isinstance(source, pd.DataFrame):
+        all_numbers = all(dtype.kind in "fiu" for dtype in source.dtypes)
+        if all_numbers and source.index.names == [None] and source.index.dtype.kind in "iu":
+            numbered = source.index.equals(pd.RangeIndex(len(source)))
+            source = source if numbered else source.rename(index=str)  # Entrez IDs, say
+        return arrange(from_frame(source), hints)
+    if hasattr(source, "obs_names"):
+        return from_anndata(name, source, hints.genes_in)
+    return _from_array(name, source, hints.genes_in)
+
+
+def _is_header(row: list[str]) -> bool:
+    return len(row) > 2 and any(key(cell) in GENE_NAMES for cell in row[:2]) and all(row[2:4])
+
+
+def _from_array(name: str, array: Any, genes_in: str | None) -> Matrix:
+    if hasattr(array, "chunks") and not hasattr(array, "dask"):
+        import dask.array
+
+        is_zarr = type(array).__module__.startswith("zarr")
+        array = dask.array.from_zarr(array) if is_zarr else dask.array.from_array(array)
+    elif not hasattr(array, "dask"):
+        try:
+            array = array.toarray() if hasattr(array, "toarray") else array
+            if np.ma.isMaskedArray(array):
+                array = np.ma.filled(array.astype(float), np.nan)
+            array = np.asarray(array)
+            array = array.astype(float) if array.dtype.kind in "OUS" else array
+        except (TypeError, ValueError) as error:
+            raise InputError(f"{name} is not a rectangle of numbers") from error
+    if array.ndim != 2 or array.dtype.kind not in "fiub":
+        found = f"{array.ndim}-dimensional {array.dtype}"
+        raise InputError(f"{name}: expected genes by samples of numbers, not {found}")
+    if np.isnan(array.shape).any():
+        array = array.compute_chunk_sizes()
+    array = array.T if genes_in == "columns" else array
+    samples = [str(number + 1) for number in range(array.shape[1])]
+    return Matrix(Table(name, [], []), array, samples, unordered=True)
+
+
+def _finite(values: Any, notes: list[str]) -> Any:
+    """Floats in which infinities, such as the log of zero, are missing values."""
+    if values.dtype not in (np.float32, np.float64):
+        values = values.astype(np.float64)
+    if not isinstance(values, np.ndarray):
+        return values
+    if count := int((infinite := np.isinf(values)).sum()):
+        notes.append(f"Took {counted(count, 'infinite value')} as missing.")
+        return np.where(infinite, np.nan, values)
+    return values
+
+
+def _gene_table(
+    genes: Table,
+    rest: list[int],
+    id_index: int | None,
+    given: pa.Array | None,
+    values: Any,
+    labelling: Labelling,
+    notes: list[str],
+) -> pd.DataFrame:
+    count = values.shape[0]
+    if given is None:
+        id_index = _id_column(genes, rest, labelling.column) if id_index is None else id_index
+        if id_index is not None:
+            given, rest = genes.text(id_index), [i for i in rest if i != id_index]
+            notes.append(f"IDs from column {shown(genes.names[id_index] or id_index + 1)}.")
+    if numeric := [genes.names[i] for i in rest if numbers.is_numeric(genes, i)]:
+        notes.append(f"Kept beside the genes, not as time points: {listed(numeric)}.")
+    status = np.full(count, OK, object)
+    if isinstance(values, np.ndarray):
+        status[np.isnan(values).all(axis=1)] = "no values"
+    if given is not None and count > 1 and key(given[-1].as_py()) in TOTALS:
+        status[-1] = "a row of totals"
+    if given is not None:
+        for row in range(max(0, count - len(_HTSEQ_COUNTERS)), count):
+            if given[row].as_py() in _HTSEQ_COUNTERS:
+                status[row] = "HTSeq's count of reads outside genes"
+    ids = filled_ids(given, count, "gene")
+    return record_table(
+        ids, status, genes.select(rest), labelling, notes, made_ids=lacks_ids(given)
+    )
+
+
+def _id_column(genes: Table, rest: list[int], label_column: str | None) -> int | None:
+    """The leftmost column that is named like an ID; else any text; else a numeric identifier."""
+    labels = (*LABEL_NAMES, key(label_column or "label"))
+    rest = [i for i in rest if key(genes.names[i]) not in labels and genes.sample(i, 1)]
+    texts = [i for i in rest if not numbers.is_numeric(genes, i)]
+    named = [i for i in rest if key(genes.names[i]) in GENE_NAMES]
+    unnamed = [i for i in texts[:1] if i == 0 and is_identifier(genes.names[i])]
+    numeric = [i for i in rest if is_identifier(genes.names[i]) or i == 0]
+    return next(iter(unnamed + named + texts + numeric), None)
