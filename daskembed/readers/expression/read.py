@@ -45,6 +45,10 @@ class ExpressionRecords:
     groups: list[list[int]]  #: for each time point, its replicates' columns in `values`
     samples: list[str]  #: the names of the columns of `values`
     notes: list[str]  #: what was understood, for the user to read
+    #: For each time point, its condition; all "" for a single course. Points are ordered by
+    #: condition, as the conditions first appear, and then by time. Conditions may differ in times.
+    conditions: list[str]
+    time_unit: str  #: of `times`, such as "min" or "h"; "" where it is not known
 
 
 def read_expression(
@@ -101,7 +105,10 @@ def read_expression(
     place = {position: number for number, position in enumerate(used)}
     groups = [[place[position] for position in group] for group in timeline.groups]
     kept = [names[position] for position in used]
-    return ExpressionRecords(table, values, timeline.names, timeline.times, groups, kept, notes)
+    conditions = [""] * len(groups)
+    return ExpressionRecords(
+        table, values, timeline.names, timeline.times, groups, kept, notes, conditions, ""
+    )
 
 
 def _open(source: Any, sheet: str | int | None, hints: Hints) -> Matrix:
