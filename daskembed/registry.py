@@ -10,6 +10,7 @@ from daskembed.errors import InputError
 
 DISTANCES = {
     "normalized_levenshtein": "daskembed.distances.edit:EditDistance",
+    "infix": "daskembed.distances.infix:InfixDistance",
     "normalized_indel": "daskembed.distances.edit:EditDistance",
     "normalized_hamming": "daskembed.distances.edit:EditDistance",
     "normalized_osa": "daskembed.distances.edit:EditDistance",

@@ -10,6 +10,7 @@ from typing import Any, Self
 import numpy as np
 from rapidfuzz import distance, process
 
+from daskembed.distances.alignment import Alignment, align_whole, on_either_strand
 from daskembed.distances.collection import lengths_of, pack, reverse_complements
 from daskembed.distances.protocol import (
     GROUP,
@@ -33,8 +34,16 @@ _LONGEST_IN_A_LANE = 200_000  # past this, the kernel's planes would take gigaby
 
 # Rough costs on one core, in seconds. They pick an engine and size the tiles; no result
 # depends on them.
-_KERNEL_CELL, _KERNEL_LETTER, _KERNEL_START = 0.5e-9, 2e-9, 0.6
+_KERNEL_CELL, KERNEL_LETTER, KERNEL_START = 0.5e-9, 2e-9, 0.6
 _RAPIDFUZZ_CELL, _WEIGHTED_CELL = 1.7e-11, 1.5e-9
+
+
+def lane_seconds(lengths: np.ndarray) -> np.ndarray:
+    """Each column's share of a row's letter. A group takes as long as its longest, however full."""
+    starts = np.arange(0, len(lengths), GROUP)
+    sizes = np.diff(starts, append=len(lengths))
+    widths = np.maximum.reduceat(lengths, starts) + PAIR_OVERHEAD
+    return np.repeat(widths * _KERNEL_CELL / sizes, sizes)
 
 
 def _fills_enough_lanes(rows: np.ndarray, columns: np.ndarray, diagonal: int | None) -> bool:
@@ -116,21 +125,17 @@ class EditDistance(Distance):
             return (lengths + PAIR_OVERHEAD) * (
                 _WEIGHTED_CELL if self.weighted else _RAPIDFUZZ_CELL
             )
-        # A group of lanes takes as long as its longest, however few of them are filled.
-        starts = np.arange(0, len(lengths), GROUP)
-        sizes = np.diff(starts, append=len(lengths))
-        widths = np.maximum.reduceat(lengths, starts) + PAIR_OVERHEAD
-        return np.repeat(widths * _KERNEL_CELL / sizes, sizes)
+        return lane_seconds(lengths)
 
     def seconds(self, rows: np.ndarray, columns: np.ndarray) -> float:
         """The time for all pairs, with the columns in the lanes if the kernel serves."""
-        filling = columns.sum() * _KERNEL_LETTER if self.has_kernel else 0
+        filling = columns.sum() * KERNEL_LETTER if self.has_kernel else 0
         return super().seconds(rows, columns) + float(filling)
 
     def for_job(self, rows: np.ndarray, columns: np.ndarray) -> Self:
         """This metric, kept from loading Numba for a job that RapidFuzz would finish first."""
         loaded = "daskembed.kernels.levenshtein" in sys.modules
-        worthwhile = self.rapidfuzz_seconds(rows, columns) > (0.002 if loaded else _KERNEL_START)
+        worthwhile = self.rapidfuzz_seconds(rows, columns) > (0.002 if loaded else KERNEL_START)
         return replace(self, may_load_kernel=worthwhile)
 
     def kernel_serves(
@@ -140,7 +145,7 @@ class EditDistance(Distance):
         if not self.has_kernel or len(columns) < _FEWEST_LANES:
             return False
         row_lengths = lengths_of(rows)
-        if row_lengths.sum() * _RAPIDFUZZ_CELL < _KERNEL_LETTER:  # filling lanes would not pay
+        if row_lengths.sum() * _RAPIDFUZZ_CELL < KERNEL_LETTER:  # filling lanes would not pay
             return False
         column_lengths = lengths_of(columns)
         return bool(
@@ -154,6 +159,11 @@ class EditDistance(Distance):
         if not self.has_kernel or not all(map(str.isascii, queries)):
             return super().selector(queries, k, radius)
         return PruningSelector(self, queries, k, radius)
+
+    def alignment(self, query: str, target: str) -> Alignment:
+        if self.both_strands:
+            return on_either_strand(align_whole, query, target)
+        return align_whole(query, target)
 
     def between(self, rows: Sequence[str], columns: Sequence[str]) -> np.ndarray:
         return self.block(rows, columns)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
+from daskembed.distances.alignment import Alignment, align_whole
 from daskembed.distances.collection import Block, lengths_of
 from daskembed.distances.selection import Selector
 from daskembed.errors import InputError
@@ -44,6 +45,10 @@ class Distance(ABC):
         """What keeps each query's `k` nearest references, or if k is 0, those within `radius`."""
         return Selector(self.block, queries, k, radius)
 
+    def alignment(self, query: str, target: str) -> Alignment:
+        """What two items have in common, as this distance sees it. By default, end to end."""
+        return align_whole(*self.sequences_of([query, target]))
+
     # Its stored form.
 
     @classmethod
@@ -73,6 +78,11 @@ class Distance(ABC):
     @property
     def symmetric(self) -> bool:
         return True
+
+    @property
+    def free_ends(self) -> bool:
+        """Whether a fragment is as near to a record as the stretch that it covers."""
+        return False
 
     # Its cost, in seconds on one core. These figures plan a job and size its tiles, and no
     # distance depends on them.

@@ -148,11 +148,12 @@ def _emit_rows(
             saved[slot] = delta[0]
 
 
-def _emit_reset(code: Code, across: Memory, width: Any) -> None:
-    """The table's top row, which grows by one in every column."""
-    with code.loop(0, width) as column:
-        above = across.at(0, _PLANE).at(code.times(column, 2))
-        above[0] = above[1] = _ALL
+def _emit_reset(code: Code, deltas: Memory, start: Any, stop: Any, delta: Any) -> None:
+    """Set a stretch of a row's deltas to 0 or 1, or of a column's to 0."""
+    plane = code.broadcast(code.neg(delta), WORDS)
+    with code.loop(start, stop) as place:
+        pair = deltas.at(0, _PLANE).at(code.times(place, 2))
+        pair[0] = pair[1] = plane
 
 
 def _emit_total(
@@ -190,6 +191,29 @@ def _emit_total(
         digits[place] = digit[0]
 
 
+def _emit_deepest(
+    code: Code, deltas: Memory, count: Any, is_column: Any, digits: Memory, n_digits: Any
+) -> None:
+    """How far the lowest cell of a row or column lies below its first, in binary digits.
+
+    Walking backwards, that depth becomes `max(0, depth - delta)`: a counter that stops at zero.
+    """
+    digits, flip = digits.at(0, _PLANE), code.broadcast(code.neg(is_column), WORDS)
+    with code.loop(0, n_digits) as place:
+        digits[place] = _NONE
+    positive, carry = code.variables([_NONE, _NONE])
+    with code.loop(0, count) as step:
+        pair = deltas.at(0, _PLANE).at(code.times(code.sub(code.sub(count, step), INDEX(1)), 2))
+        rises = _gate(code, lambda odd, second, flip: odd & (second ^ flip), pair[0], pair[1], flip)
+        carry[0] = _gate(code, lambda p, odd, up: odd & (p | ~up), positive[0], pair[0], rises)
+        positive[0] = _NONE
+        with code.loop(0, n_digits) as place:
+            old = digits[place]
+            digits[place] = new = code.xor(old, carry[0])
+            carry[0] = _gate(code, lambda c, old, up: c & (old ^ up), carry[0], old, rises)
+            positive[0] = code.or_(positive[0], new)
+
+
 def _emit_spread(code: Code, digits: Memory, n_digits: Any, totals: Memory) -> None:
     """Turn planes of binary digits into one 32-bit integer for each lane."""
     count = 128 if HAS_AVX512 else 32
@@ -217,5 +241,6 @@ def _emit_at_most(code: Code, digits: Memory, n_digits: Any, bound: Any, lanes: 
 advance = emitted(_emit_advance)
 reset = emitted(_emit_reset)
 total = emitted(_emit_total)
+deepest = emitted(_emit_deepest)
 spread = emitted(_emit_spread)
 at_most = emitted(_emit_at_most)

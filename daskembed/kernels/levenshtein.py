@@ -11,8 +11,6 @@ A far longer query usually needs nothing but deletions. No alignment can cost le
 in a narrow ribbon settles the distance.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 
 from daskembed.kernels.bitplanes import (
@@ -28,90 +26,30 @@ from daskembed.kernels.bitplanes import (
 )
 from daskembed.kernels.heaps import distance_of, make_key, offer
 from daskembed.kernels.jit import inlined, kernel
+from daskembed.kernels.lanes import Lanes, fill_lanes, length_range, longest_of, new_planes, sweep
 from daskembed.kernels.vectors import lowest_bit
 
-_PANEL = 96  # columns swept together, so that their planes stay in cache
 _RIBBON = 64
 _CONTAINING = 4.5  # DNA this many times longer nearly always holds the shorter as a subsequence
 
 
-class _Lanes(NamedTuple):
-    """Up to LANES targets, and the scratch planes to compare a query with them."""
-
-    mismatches: np.ndarray  # for each letter and column, the lanes that hold another letter
-    letter_starts: np.ndarray  # where each byte's planes start in `mismatches`
-    occupied: np.ndarray  # for each column, the lanes that are that long
-    lengths: np.ndarray
-    across: np.ndarray
-    down: np.ndarray
-    digits: np.ndarray
-
-
-@kernel
-def _planes(count: int, word: int) -> np.ndarray:
-    """Planes aligned to cache lines: a split load would halve the speed."""
-    spare = np.full((count + 1) * WORDS + 8, word, np.int64)
-    return spare[-(spare.ctypes.data // 8) % 8 :]
-
-
-@kernel
-def _fill_lanes(letters: np.ndarray, offsets: np.ndarray, longest_query: int) -> _Lanes:
-    lengths = np.empty(len(offsets) - 1, np.int32)
-    width = 0
-    for lane in range(len(lengths)):
-        lengths[lane] = offsets[lane + 1] - offsets[lane]
-        width = max(width, lengths[lane])
-    stride = (width + 4) | 1  # odd, so that letters do not compete for the same cache sets
-
-    letter_starts = np.full(256, 0, np.int64)  # letters that no target has share planes at 0
-    n_letters = 0
-    for letter in letters[offsets[0] : offsets[-1]]:
-        if not letter_starts[letter]:
-            n_letters += 1
-            letter_starts[letter] = n_letters * stride
-
-    mismatches, occupied = _planes((n_letters + 1) * stride, -1), _planes(stride, 0)
-    for lane in range(len(lengths)):
-        word, bit = lane // 64, 1 << lane % 64
-        target = letters[offsets[lane] : offsets[lane + 1]]
-        for column in range(len(target)):
-            mismatches[(letter_starts[target[column]] + column) * WORDS + word] ^= bit
-            occupied[column * WORDS + word] |= bit
-    across, down = _planes(2 * stride, 0), _planes(2 * longest_query * (width > _PANEL), 0)
-    return _Lanes(mismatches, letter_starts, occupied, lengths, across, down, _planes(33, 0))
-
-
 @inlined
-def _align(lanes: _Lanes, query: np.ndarray, width: int, low: int, high: int) -> tuple[int, int]:
+def _align(lanes: Lanes, query: np.ndarray, width: int, low: int, high: int) -> tuple[int, int]:
     """Align a query within diagonals `low` to `high`, leaving totals in `lanes.digits`.
 
-    Returns the number of digits, and what to add to a total to make it a distance. Columns
-    left of the band keep their last deltas, so the sum still follows one path through the table.
+    Returns the number of digits, and what to add to a total to make it a distance.
     """
     height, padded = len(query), (width + 3) & -4
-    reset((lanes.across, padded))
-    width = min(width, height + high)
-    for start in range(0, width, _PANEL):
-        stop = min(width, start + _PANEL)
-        for row in range(max(0, start - high) // ROWS * ROWS, min(height, stop - low), ROWS):
-            rows = min(ROWS, height - row)
-            first, last = (
-                max(start, row + low) & -COLUMNS,
-                min(stop, row + rows + high) + 3 & -COLUMNS,
-            )
-            resume, suspend = start > 0 and row + low < start, stop < width
-            advance(
-                (rows, lanes.mismatches, lanes.letter_starts, query, row, first, last,
-                 lanes.across, lanes.down, resume, suspend)
-            )  # fmt: skip
+    reset((lanes.across, 0, padded, 1))
+    sweep(lanes, query, width, low, high, False)
     return _add_up(lanes, height, padded)
 
 
 @inlined
-def _align_straight(lanes: _Lanes, query: np.ndarray, width: int) -> tuple[int, int]:
+def _align_straight(lanes: Lanes, query: np.ndarray, width: int) -> tuple[int, int]:
     """Like `_align`, but within a narrow ribbon that runs from corner to corner."""
     height, padded = len(query), (width + 3) & -4
-    reset((lanes.across, padded))
+    reset((lanes.across, 0, padded, 1))
     for row in range(0, height, ROWS):
         first = max(0, row * width // height - _RIBBON // 2) & -COLUMNS
         rows, last = min(ROWS, height - row), min(padded, first + _RIBBON)
@@ -123,7 +61,7 @@ def _align_straight(lanes: _Lanes, query: np.ndarray, width: int) -> tuple[int, 
 
 
 @inlined
-def _add_up(lanes: _Lanes, height: int, padded: int) -> tuple[int, int]:
+def _add_up(lanes: Lanes, height: int, padded: int) -> tuple[int, int]:
     n_digits = 3
     while 2 * padded >> n_digits:
         n_digits += 1
@@ -133,7 +71,7 @@ def _add_up(lanes: _Lanes, height: int, padded: int) -> tuple[int, int]:
 
 @inlined
 def _write_row(
-    lanes: _Lanes,
+    lanes: Lanes,
     aligned: tuple[int, int],
     height: int,
     normalized: bool,
@@ -155,22 +93,6 @@ def _write_row(
     return int(inserted) + base - height, int(deleted) + base + height
 
 
-@inlined
-def _longest(offsets: np.ndarray) -> int:
-    longest = 0
-    for i in range(len(offsets) - 1):
-        longest = max(longest, offsets[i + 1] - offsets[i])
-    return longest
-
-
-@inlined
-def _length_range(lengths: np.ndarray, count: int) -> tuple[int, int]:
-    shortest = longest = lengths[0]
-    for lane in range(count):
-        shortest, longest = min(shortest, lengths[lane]), max(longest, lengths[lane])
-    return shortest, longest
-
-
 @kernel
 def fill_distances(
     queries: np.ndarray,
@@ -182,9 +104,9 @@ def fill_distances(
     out: np.ndarray,
 ) -> None:
     """Write the distances from each query `q` to the first `wanted[q]` targets."""
-    totals, longest_query = np.empty(LANES, np.int32), _longest(query_offsets)
+    totals, longest_query = np.empty(LANES, np.int32), longest_of(query_offsets)
     for first in range(0, len(target_offsets) - 1, LANES):
-        lanes = _fill_lanes(targets, target_offsets[first : first + LANES + 1], longest_query)
+        lanes = fill_lanes(targets, target_offsets[first : first + LANES + 1], longest_query)
         lengths = lanes.lengths
         known_count = shortest = longest = 0
         slack = -1.0  # how far alignments stray from the straight path: learnt from the last query
@@ -194,7 +116,7 @@ def fill_distances(
             if count <= 0:
                 continue
             if count != known_count:
-                known_count, (shortest, longest) = count, _length_range(lengths, count)
+                known_count, (shortest, longest) = count, length_range(lengths, count)
             query = queries[query_offsets[q] : query_offsets[q + 1]]
             height = len(query)
             row = out[q, first : first + count]
@@ -236,11 +158,11 @@ def select_near(
     bit-sliced, so only the few that pass are ever turned into numbers.
     """
     found, n_found = np.empty((LANES, 2), np.int64), 0
-    passed, longest_query = _planes(1, 0), _longest(query_offsets)
+    passed, longest_query = new_planes(1), longest_of(query_offsets)
     for first in range(0, len(target_offsets) - 1, LANES):
-        lanes = _fill_lanes(targets, target_offsets[first : first + LANES + 1], longest_query)
+        lanes = fill_lanes(targets, target_offsets[first : first + LANES + 1], longest_query)
         lengths, digits = lanes.lengths, lanes.digits
-        shortest, longest = _length_range(lengths, len(lengths))
+        shortest, longest = length_range(lengths, len(lengths))
         for q in range(len(query_offsets) - 1):
             height = query_offsets[q + 1] - query_offsets[q]
             limit = distance_of(heaps[q, 0]) if heaps.shape[1] else radius
