@@ -20,7 +20,7 @@ import napari
 import numpy as np
 import pandas as pd
 from napari_daskembed import window
-from napari_daskembed.reader import map_layers
+from napari_daskembed.layers import map_layers
 from napari_daskembed.session import Session
 from qtpy.QtCore import QPoint, Qt
 from qtpy.QtTest import QTest

@@ -5,7 +5,7 @@ import os
 
 def view(path: str | os.PathLike) -> None:
     """Open a store in a new napari window, and return when that is closed."""
-    from .reader import map_layers
+    from .layers import map_layers
 
     layers = map_layers(path)  # a store's fault is raised before any window opens
 

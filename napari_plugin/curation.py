@@ -5,8 +5,11 @@ from typing import Any
 import numpy as np
 from qtpy.QtWidgets import QComboBox, QWidget
 
+from daskembed.wording import counted
+
 from .records import Records
-from .session import NO_ROWS, Session, counted
+from .session import Session
+from .state import NO_ROWS
 from .widgets import button, choice, note, refill, row, stack
 from .window import bind
 

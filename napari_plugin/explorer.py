@@ -8,10 +8,11 @@ from qtpy.QtCore import Qt
 from qtpy.QtWidgets import QCheckBox, QFileDialog, QFormLayout, QLineEdit, QSlider, QWidget
 
 import daskembed as de
+from daskembed.wording import counted
 
 from .legend import Legend
 from .picture import save_picture
-from .session import Session, counted
+from .session import Session
 from .widgets import button, choice, note, refill, row, stack
 from .window import bind
 

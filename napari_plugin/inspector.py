@@ -7,10 +7,13 @@ import pandas as pd
 from qtpy.QtCore import Qt
 from qtpy.QtWidgets import QPlainTextEdit, QSplitter, QWidget
 
+from daskembed.wording import counted
+
 from .alignment import Alignment
 from .curation import Curation
 from .records import Records
-from .session import NO_ROWS, Session, counted
+from .session import Session
+from .state import NO_ROWS
 from .widgets import RowsView, as_text, stack
 
 _NEIGHBORS = 10

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 from qtpy.QtCore import Qt
 from qtpy.QtGui import QColor, QIcon, QPainter, QPixmap
 from qtpy.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
@@ -36,12 +37,14 @@ class Legend(QTreeWidget):
 
     def refresh(self) -> None:
         coloring, items = self._session.coloring, []
-        for number, (name, color, size) in enumerate(coloring.legend()):
+        for number, (name, color, size) in enumerate(
+            zip(coloring.names, coloring.class_colors, coloring.sizes, strict=True)
+        ):
             if size:
                 item = QTreeWidgetItem(["", name, f"{size:,}"])
                 item.setData(_SHOWN, _CLASS, number)
-                item.setCheckState(_SHOWN, Qt.CheckState(2 * (name not in coloring.hidden)))
-                item.setIcon(_NAME, _swatch(QColor.fromRgbF(*color)))
+                item.setCheckState(_SHOWN, Qt.CheckState(2 * (name not in self._session.hidden)))
+                item.setIcon(_NAME, _swatch(QColor(color)))
                 item.setTextAlignment(_SIZE, Qt.AlignmentFlag.AlignRight)
                 items.append(item)
         self.clear()
@@ -67,7 +70,8 @@ class Legend(QTreeWidget):
             self.clearSelection()
         else:
             classes = [item.data(_SHOWN, _CLASS) for item in self.selectedItems()]
-            self._session.select(self._session.coloring.members(classes), source=self)
+            members = np.isin(self._session.coloring.codes, classes)
+            self._session.select(np.flatnonzero(members), source=self)
 
     def _on_selected(self, source: Any) -> None:
         if source is not self:

@@ -1,15 +1,13 @@
 """The layers drawn over a map: the selection, its neighbours, and the whole neighbour map."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from napari.layers import Points, Vectors
 from qtpy.QtCore import QTimer
 
-from .reader import WORLD
-
-if TYPE_CHECKING:
-    from .session import Session
+from .layers import WORLD
+from .state import State
 
 _FEW = 30  # so few selected points are enlarged
 _LINE_PIXELS = {"neighbours": 1.5, "neighbour map": 1.0}
@@ -19,10 +17,10 @@ _NEAREST, _SECOND = (0.85, 0.1, 0.1, 1), (0.1, 0.3, 0.9, 1)
 class Overlays:
     """Each costs in proportion to what it shows, whatever the size of the map."""
 
-    def __init__(self, session: "Session") -> None:
-        self._session, self._viewer = session, session.viewer
+    def __init__(self, state: State) -> None:
+        self._state, self._viewer = state, state.viewer
         self._layers: dict[str, Any] = {}
-        self._zoomed = QTimer(session, singleShot=True, interval=100, timeout=self._thin_lines)
+        self._zoomed = QTimer(state, singleShot=True, interval=100, timeout=self._thin_lines)
         self._viewer.scene.camera.events.zoom.connect(self._on_zoom)
 
     def clear(self) -> None:
@@ -36,8 +34,8 @@ class Overlays:
 
     def highlight(self) -> None:
         """Draw the selected points again, on top, and let the others fade."""
-        session, base = self._session, self._session.layer
-        places = session.places(session.selection)
+        state, base = self._state, self._state.layer
+        places = state.places(state.selection)
         places = places[places >= 0]
         faded = min(0.25, 20 / len(base.data) ** 0.5)  # fainter where many points pile up
         if base.opacity != (opacity := faded if len(places) > 1 else 1.0):
@@ -48,8 +46,8 @@ class Overlays:
         few = len(places) <= _FEW
         with layer.events.set_data.blocker():  # each step would upload the points again
             layer.data = base.data[places]
-        shades = session.coloring.shades[session.rows[places]]
-        layer.face_color[:] = session.coloring.palette[shades]
+        shades = state.coloring.shades[state.rows[places]]
+        layer.face_color[:] = state.coloring.rgba[shades]
         layer.size[:] = WORLD / 50 / base.scale[-1] if few else 1.3 * base.size[0]
         layer.symbol[:] = "disc"
         layer.border_width[:] = 0.1 * few
@@ -71,8 +69,8 @@ class Overlays:
         self._lines("neighbour map", starts[order], graph.indices[order], colors[order])
 
     def _lines(self, name: str, starts: np.ndarray, ends: np.ndarray, colors: np.ndarray) -> None:
-        points = self._session.layer.data
-        starts, ends = self._session.places(starts), self._session.places(ends)
+        points = self._state.layer.data
+        starts, ends = self._state.places(starts), self._state.places(ends)
         drawn = (starts >= 0) & (ends >= 0)
         starts, ends = points[starts[drawn]], points[ends[drawn]]
         layer = self._layer(name, Vectors, vector_style="line", edge_width=self._width(name))
@@ -86,7 +84,7 @@ class Overlays:
 
     def _layer(self, name: str, kind: Any, **style: Any) -> Any:
         if self._existing(name) is None:
-            base, layers = self._session.layer, self._viewer.layers
+            base, layers = self._state.layer, self._viewer.layers
             frame = {"ndim": base.ndim, "scale": base.scale, "translate": base.translate}
             options = {"name": name, "blending": base.blending, "metadata": {"overlay": name}}
             layer = self._layers[name] = kind(**frame, **options, **style)
@@ -98,12 +96,12 @@ class Overlays:
 
     def _width(self, name: str) -> float:
         """napari measures a line's width in the data's units, and not in pixels."""
-        return _LINE_PIXELS[name] / self._viewer.scene.camera.zoom / self._session.layer.scale[-1]
+        return _LINE_PIXELS[name] / self._viewer.scene.camera.zoom / self._state.layer.scale[-1]
 
     def _on_zoom(self) -> None:
         self._zoomed.start()
 
     def _thin_lines(self) -> None:
         for name in _LINE_PIXELS:
-            if self._session.layer is not None and (layer := self._existing(name)) is not None:
+            if self._state.layer is not None and (layer := self._existing(name)) is not None:
                 layer.edge_width = self._width(name)

@@ -28,8 +28,9 @@ def save_picture(session: Session, path: str) -> None:
 
 
 def _draw_legend(painter: QPainter, session: Session, room: int) -> None:
-    hidden, font = session.coloring.hidden, QFont()
-    classes = [entry for entry in session.coloring.legend() if entry[2] and entry[0] not in hidden]
+    coloring, font = session.coloring, QFont()
+    entries = zip(coloring.names, coloring.class_colors, coloring.sizes, strict=True)
+    classes = [entry for entry in entries if entry[2] and entry[0] not in session.hidden]
     font.setPixelSize(13)
     painter.setFont(font)
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
@@ -43,7 +44,7 @@ def _draw_legend(painter: QPainter, session: Session, room: int) -> None:
 
     write(1, 8, f"{session.layer.metadata['map']}, by {session.column}")
     for line, (name, color, size) in enumerate(classes[:room], 2):
-        painter.fillRect(8, line * _LINE - 11, 12, 12, QColor.fromRgbF(*color))
+        painter.fillRect(8, line * _LINE - 11, 12, 12, QColor(color))
         write(line, 26, f"{name} ({size:,})")
     if len(classes) > room:
         write(room + 2, 26, f"and {len(classes) - room:,} more")

@@ -1,7 +1,7 @@
 """The mouse on the map: hover names a point, a click selects it, and the lasso selects many."""
 
 import html
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from qtpy.QtCore import QEvent, QPointF, Qt, QTimer
@@ -9,9 +9,7 @@ from qtpy.QtGui import QColor, QImage, QPainter, QPen, QPolygonF
 from qtpy.QtWidgets import QToolTip, QWidget
 
 from . import window
-
-if TYPE_CHECKING:
-    from .session import Session
+from .state import State
 
 _REACH = 8  # pixels from the pointer within which a point counts as under it
 _CLICK = 4  # pixels that the mouse may move during a click
@@ -20,10 +18,10 @@ _CLICK = 4  # pixels that the mouse may move during a click
 class Pointer(QWidget):
     """A clear sheet over the canvas. It works in pixels, and so alike in 2-D and 3-D."""
 
-    def __init__(self, session: "Session") -> None:
-        self._canvas = window.canvas(session.viewer)
+    def __init__(self, state: State) -> None:
+        self._canvas = window.canvas(state.viewer)
         super().__init__(self._canvas)
-        self._session, self.lasso = session, False
+        self._state, self.lasso = state, False
         self._path: list[QPointF] = []
         self._at = QPointF()
         self._rest = QTimer(self, singleShot=True, interval=80, timeout=self._name_point)
@@ -38,7 +36,7 @@ class Pointer(QWidget):
 
     def pixels(self, points: np.ndarray) -> np.ndarray:
         """Where points of the map are on the canvas: a row of x, and a row of y."""
-        viewer, layer = self._session.viewer, self._session.layer
+        viewer, layer = self._state.viewer, self._state.layer
         camera, corners = viewer.scene.camera, np.eye(layer.ndim + 1, layer.ndim, -1)
         world = np.array([layer.data_to_world(corner) for corner in corners])
         world = np.pad(world, ((0, 0), (viewer.dims.ndim - layer.ndim, 0)))
@@ -58,18 +56,18 @@ class Pointer(QWidget):
 
     def bring_into_view(self) -> None:
         """Move the camera to the first selected point, if that is off the canvas."""
-        layer, places = self._session.layer, self._session.places(self._session.selection)
+        layer, places = self._state.layer, self._state.places(self._state.selection)
         point = layer.data[places[places >= 0][:1]]
         if len(point) and not self._canvas.rect().contains(*map(int, self.pixels(point)[:, 0])):
-            self._session.viewer.scene.camera.center = tuple(layer.data_to_world(point[0]))
+            self._state.viewer.scene.camera.center = tuple(layer.data_to_world(point[0]))
 
     def row_at(self, at: QPointF) -> int | None:
-        layer = self._session.layer
+        layer = self._state.layer
         x, y = self.pixels(layer.data)
         near = np.flatnonzero((abs(x - at.x()) < _REACH) & (abs(y - at.y()) < _REACH) & layer.shown)
         if not len(near):
             return None
-        return int(self._session.rows[near[np.hypot(x[near] - at.x(), y[near] - at.y()).argmin()]])
+        return int(self._state.rows[near[np.hypot(x[near] - at.x(), y[near] - at.y()).argmin()]])
 
     def rows_within(self, path: list[QPointF]) -> np.ndarray:
         """Filling the shape and looking each point up costs the same for any length of path."""
@@ -83,10 +81,10 @@ class Pointer(QWidget):
         shape = image.height(), image.bytesPerLine()
         filled = np.ndarray(shape, np.uint8, _bytes_of(image))[:, : image.width()]
         filled = np.pad(filled > 0, 1)  # points off the canvas fall on this empty rim
-        x, y = self.pixels(self._session.layer.data) + 1
+        x, y = self.pixels(self._state.layer.data) + 1
         x, y = x.clip(0, filled.shape[1] - 1), y.clip(0, filled.shape[0] - 1)
         inside = filled[y.astype(np.int32), x.astype(np.int32)]
-        return self._session.rows[inside & self._session.layer.shown]
+        return self._state.rows[inside & self._state.layer.shown]
 
     def eventFilter(self, source: Any, event: Any) -> bool:
         """While the lasso is on, the left button is kept from napari's camera."""
@@ -118,7 +116,7 @@ class Pointer(QWidget):
         painter.drawPolygon(QPolygonF(self._path), Qt.FillRule.WindingFill)
 
     def _on_map(self) -> bool:
-        return self._session.layer is not None and self._session.layer.visible
+        return self._state.layer is not None and self._state.layer.visible
 
     def _choose(self, add: bool) -> None:
         path, self._path = [*self._path, self._at], []
@@ -130,14 +128,14 @@ class Pointer(QWidget):
             rows = self.rows_within(path)
         else:
             return
-        self._session.select(np.union1d(self._session.selection, rows) if add else rows)
+        self._state.select(np.union1d(self._state.selection, rows) if add else rows)
 
     def _name_point(self) -> None:
         row = self.row_at(self._at) if self._on_map() else None
         if row is None:
             QToolTip.hideText()
             return
-        table, column = self._session.records.table, self._session.column
+        table, column = self._state.records.table, self._state.column
         lines = [table.at[row, "id"], table.at[row, "label"]]
         if column not in ("id", "label"):
             lines.append(f"{column}: {table.at[row, column]!s}")

@@ -1,26 +1,18 @@
-"""A store as napari layers, one for each map. Nothing here needs Qt or a viewer."""
+"""napari asks this module about every folder that is opened, so it imports little until needed."""
 
 import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
-
-import numpy as np
+from typing import TYPE_CHECKING
 
 import daskembed as de
 
 if TYPE_CHECKING:
-    from .records import Records
-
-LayerData = tuple[np.ndarray, dict[str, Any], str]
-
-# Maps span anything from 0.003 to 100. Each is scaled into a box of this side, so that one camera
-# suits them all, while `layer.data` keeps the true coordinates.
-WORLD = 1000.0
+    from .layers import LayerData
 
 
-def get_reader(path: str | list[str]) -> Callable[[str], list[LayerData]] | None:
+def get_reader(path: str | list[str]) -> Callable[[str], list["LayerData"]] | None:
     """Claim daskembed's stores, unfinished ones too, and no other Zarr data."""
     return read if isinstance(path, str) and _is_store(path) else None
 
@@ -34,8 +26,10 @@ def _is_store(path: str) -> bool:
         return False
 
 
-def read(path: str | os.PathLike) -> list[LayerData]:
+def read(path: str | os.PathLike) -> list["LayerData"]:
     """The store's layers. A napari window, if there is one, opens the docks when they arrive."""
+    from .layers import map_layers
+
     layers = map_layers(path)
     viewer = sys.modules["napari"].current_viewer() if "qtpy" in sys.modules else None
     if viewer is not None:
@@ -43,40 +37,3 @@ def read(path: str | os.PathLike) -> list[LayerData]:
 
         Session.of(viewer)
     return layers
-
-
-def map_layers(path: str | os.PathLike) -> list[LayerData]:
-    """The store's first map comes last, and so on top. It alone is visible."""
-    from .records import Records
-
-    records = Records(de.open(path))
-    if not (names := records.store.maps):
-        raise de.StoreError(f"{records.store.path} has no map; make one with `daskembed embed`")
-    return [_layer(records, name, visible=name == names[0]) for name in reversed(names)]
-
-
-def _layer(records: "Records", name: str, visible: bool) -> LayerData:
-    axes = [column for axis in (3, 2, 1) if (column := f"{name}_{axis}") in records.table]
-    columns = [records.table[axis].to_numpy() for axis in axes]
-    rows = np.flatnonzero(np.isfinite(sum(columns)))
-    columns = [column[rows] for column in columns]
-    low, high = (np.array([end(c) for c in columns], float) for end in (np.min, np.max))
-    span = (high - low).max() or 1.0
-    scale = np.full(len(axes), WORLD / span)
-    scale[-2] *= -1  # napari's vertical axis points down
-    coloring = records.coloring(records.default_column(name)) if visible else None
-    options = {
-        "name": name,
-        "features": records.table if len(rows) == len(records) else records.table.iloc[rows],
-        "metadata": {"daskembed": records, "map": name, "rows": rows},
-        "scale": scale,
-        "translate": -scale * (low + high) / 2,
-        "size": span * min(0.45 / len(rows) ** 0.5, 0.015),
-        "canvas_size_limits": (2, 12),  # so that zooming in pulls points apart
-        "face_color": coloring.rgba(rows) if coloring else "grey",
-        "border_width": 0,
-        "border_color": "transparent",
-        "blending": "translucent_no_depth",
-        "visible": visible,
-    }
-    return np.column_stack(columns), options, "points"

@@ -10,9 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 import daskembed as de
+from daskembed.output.coloring import Coloring, color_column
 from daskembed.output.colors import label_colors
-
-from .coloring import Coloring, color_column
 
 EDITED = ["label", "original_label", "review"]
 _NOT_SEARCHED = ("original_label", "review", "suggested_label")
@@ -60,7 +59,7 @@ class Records:
 
     def coloring(self, column: str) -> Coloring:
         if column not in self._colorings:
-            self._colorings[column] = color_column(self.table[column], lambda: self.label_colors)
+            self._colorings[column] = color_column(self.table[column], self.label_colors)
         return self._colorings[column]
 
     def require_current(self) -> None:
@@ -78,9 +77,8 @@ class Records:
         if not fresh["label"].isin(list(self.label_colors)).all():
             del self.label_colors
         self._lowered.pop("label", None)
-        for name in {"label", "review"} & set(self._colorings):
-            hidden = self._colorings.pop(name).hidden
-            self.coloring(name).hidden = hidden
+        for name in EDITED:
+            self._colorings.pop(name, None)
 
     def find(self, text: str) -> np.ndarray:
         """The rows with this ID, or these IDs; else those with this text. Case does not matter."""

@@ -4,7 +4,8 @@ import pooch
 
 import daskembed as de
 
-from .reader import LayerData, read
+from .layers import LayerData
+from .reader import read
 
 
 def sequences() -> list[LayerData]:

@@ -1,53 +1,32 @@
-"""What the docks of one napari window share: the store, the map, the colours and the selection."""
+"""Keeping napari's layers and the store in step with the state that the docks share."""
 
-import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
-from qtpy.QtCore import QObject, QTimer, Signal
+from qtpy.QtCore import QTimer, Signal
 
 import daskembed as de
+from daskembed.wording import counted
 
 from . import window
-from .coloring import Coloring
+from .layers import LayerData, map_layers
 from .overlays import Overlays
 from .pointer import Pointer
-from .reader import LayerData, map_layers
 from .records import EDITED, Records
-
-log = logging.getLogger(__name__)
-
-NO_ROWS = np.empty(0, np.int64)
+from .state import NO_ROWS, State
 
 
-class Session(QObject):
-    """The selection is a set of records, not of points, so it holds in every map.
-
-    It is kept apart from napari's `selected_data`, a Python set that is walked at every frame.
-    """
-
-    opened = Signal()
-    map_changed = Signal()
-    recolored = Signal()
-    selected = Signal(object)  # with the dock that chose, or None
-    edited = Signal()
-    said = Signal(str)
+class Session(State):
     _answered = Signal(object, object)
 
-    records: Records  # there is none until `layer` is set
-
     def __init__(self, viewer: Any) -> None:
-        super().__init__(window.main_window(viewer))
-        self.viewer = viewer
-        self.layer: Any = None
-        self.column, self.selection = "label", NO_ROWS
-        self.query: tuple[str, Any] | None = None  # a pasted sequence, and its nearest records
+        super().__init__(viewer)
         self.overlays, self.pointer = Overlays(self), Pointer(self)
         self._searcher, self._search = ThreadPoolExecutor(1), Future[Any]()
         self._answered.connect(self._deliver)
+        self.selected.connect(self._on_selected)
         self._arrival = QTimer(self, singleShot=True, timeout=self._adopt)
         self._settling = QTimer(self, singleShot=True, interval=50, timeout=self._reframe)
         viewer.layers.events.inserted.connect(self._on_inserted)
@@ -62,24 +41,10 @@ class Session(QObject):
         viewer = getattr(viewer, "__wrapped__", viewer)  # docks are given a slow proxy
         return window.main_window(viewer).findChild(cls) or cls(viewer)
 
-    @property
-    def rows(self) -> np.ndarray:
-        """The record of each point of the map."""
-        return self.layer.metadata["rows"]
-
-    @property
-    def coloring(self) -> Coloring:
-        return self.records.coloring(self.column)
-
     def layers(self, records: Records | None = None) -> list[Any]:
         """The maps of one store, or of all."""
         maps = [layer for layer in self.viewer.layers if "daskembed" in layer.metadata]
         return [layer for layer in maps if records in (None, layer.metadata["daskembed"])]
-
-    def places(self, rows: np.ndarray) -> np.ndarray:
-        """Each record's point in the map, or -1."""
-        places = self.rows.searchsorted(rows).clip(max=len(self.rows) - 1)
-        return np.where(self.rows[places] == rows, places, -1)
 
     def open(self, path: str) -> None:
         with self.reporting():
@@ -98,7 +63,7 @@ class Session(QObject):
         self.overlays.clear()
         self.layer, self.records = layer, layer.metadata["daskembed"]
         if old is None or not _same_records(old, self.records):
-            self.selection, self.column = NO_ROWS, ""
+            self.selection, self.column, self.hidden = NO_ROWS, "", set()
         name = layer.metadata["map"]
         if self.column not in self.records.table:
             self.column = self.records.default_column(name)
@@ -120,20 +85,14 @@ class Session(QObject):
         self.recolored.emit()
 
     def color_by(self, column: str) -> None:
-        self.column = column
+        if column != self.column:
+            self.column, self.hidden = column, set()
         self._paint()
         self.recolored.emit()
 
     def hide(self, classes: set[str]) -> None:
-        self.coloring.hidden = classes
+        self.hidden = classes
         self._paint()
-
-    def select(self, rows: Any, source: Any = None, query: Any = None) -> None:
-        self._search.cancel()
-        self._search = Future()  # so that an answer still on its way is dropped
-        self.selection, self.query = np.asarray(rows, np.int64), query
-        self.overlays.highlight()
-        self.selected.emit(source)
 
     def set_label(self, rows: np.ndarray, labels: Any, review: str = "set") -> bool:
         """Whether the edit was saved."""
@@ -159,14 +118,10 @@ class Session(QObject):
         self._search = self._searcher.submit(_nearest, self.records, query)
         self._search.add_done_callback(lambda future: self._answered.emit(future, then))
 
-    @contextmanager
-    def reporting(self) -> Iterator[None]:
-        """Tell the user of a failure that they can mend, such as a damaged store."""
-        try:
-            yield
-        except de.DaskembedError as error:
-            log.warning("%s", error)
-            self.said.emit(str(error))
+    def _on_selected(self) -> None:
+        self._search.cancel()
+        self._search = Future()  # so that an answer still on its way is dropped
+        self.overlays.highlight()
 
     def _deliver(self, future: Future, then: Callable[[Any], None]) -> None:
         if future is self._search and not future.cancelled() and self.layer is not None:
@@ -175,7 +130,11 @@ class Session(QObject):
 
     def _paint(self) -> None:
         # Assigning `face_color` would validate the colours, and upload all points twice.
-        colors, self.layer.shown[:] = self.coloring.rgba(self.rows), self.coloring.shown(self.rows)
+        coloring = self.coloring
+        shown = np.array([name not in self.hidden for name in coloring.names])
+        self.layer.shown[:] = shown[coloring.codes[self.rows]]
+        palette = coloring.rgba * shown[coloring.class_of_shade, None]
+        colors = palette.take(coloring.shades[self.rows], axis=0)
         if not np.array_equal(self.layer.face_color, colors):
             self.layer.face_color[:] = colors
             if self.layer.visible:
@@ -271,10 +230,6 @@ class Session(QObject):
             places = np.fromiter(self.layer.selected_data, np.int64)
             self.layer.selected_data = set()
             self.select(np.sort(self.rows[places]))
-
-
-def counted(n: int, noun: str) -> str:
-    return f"{n:,} {noun}{'s' * (n != 1)}"
 
 
 def _same_records(old: Records, new: Records) -> bool:

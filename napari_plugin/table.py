@@ -7,7 +7,8 @@ import pandas as pd
 from qtpy.QtCore import Qt
 from qtpy.QtWidgets import QWidget
 
-from .session import NO_ROWS, Session
+from .session import Session
+from .state import NO_ROWS
 from .widgets import RowsView, stack
 
 

@@ -8,7 +8,7 @@ from qtpy.QtCore import Qt
 from qtpy.QtGui import QKeySequence
 from qtpy.QtWidgets import QDockWidget, QLabel, QOpenGLWidget, QShortcut, QWidget
 
-from .reader import WORLD
+from .layers import WORLD
 
 _ROOM = 1560, 960
 

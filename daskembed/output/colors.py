@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from daskembed.output.selection import blocks
@@ -18,6 +19,8 @@ PALETTE = (
     "#443300", "#551133", "#99dd77", "#9988ff", "#991177", "#bb0033", "#aa9955", "#00dd99",
     "#336633", "#885566", "#aa6655", "#993300", "#443355", "#ff5577", "#bb55cc", "#ddbbdd",
 )  # fmt: skip
+# Viridis, from pale to dark, so that high values stand out against a white page.
+_RAMP = "#dfe318", "#90d743", "#4ac16d", "#21a585", "#25848e", "#32648e", "#414287", "#481a6c"
 
 
 def label_colors(source: Store | str | os.PathLike | Iterable[Any]) -> dict[str, str]:
@@ -31,16 +34,24 @@ def label_colors(source: Store | str | os.PathLike | Iterable[Any]) -> dict[str,
     else:
         labels = _by_size([pd.Series(list(source), dtype=object).dropna().astype(str)])
     distinct = dict.fromkeys(label for label in labels if label)
-    return {label: _nth_color(place) for place, label in enumerate(distinct)} | {"": GREY}
+    return {label: nth_color(place) for place, label in enumerate(distinct)} | {"": GREY}
 
 
 def cluster_colors(clusters: int | Iterable[int]) -> dict[int, str]:
     """A "#rrggbb" for each of these cluster numbers, or for so many. Unassigned, -1, is grey."""
     numbers = sorted(set(clusters)) if isinstance(clusters, Iterable) else range(clusters)
-    return {int(number): _nth_color(int(number)) for number in numbers if number >= 0} | {-1: GREY}
+    return {int(number): nth_color(int(number)) for number in numbers if number >= 0} | {-1: GREY}
 
 
-def _nth_color(place: int) -> str:
+def ramp(n_shades: int) -> list[str]:
+    """Colours for numbers, from the lowest to the highest."""
+    stops = np.array([list(bytes.fromhex(color[1:])) for color in _RAMP])
+    places = np.linspace(0, len(stops) - 1, n_shades)
+    channels = [np.interp(places, range(len(stops)), channel) for channel in stops.T]
+    return [f"#{bytes(rgb).hex()}" for rgb in np.column_stack(channels).round().astype(np.uint8)]
+
+
+def nth_color(place: int) -> str:
     if place < len(PALETTE):
         return PALETTE[place]
     # Irrational steps never repeat, and keep successive colours far apart.

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 import pytest
 import zarr
-from napari_daskembed.coloring import color_column
-from napari_daskembed.reader import get_reader, map_layers
+from napari_daskembed.layers import map_layers
+from napari_daskembed.reader import get_reader
 from npe2 import PluginManifest
 
 import daskembed as de
@@ -66,27 +66,3 @@ def test_a_lost_chunk_is_named(sequence_store):
     Path(sequence_store, "maps/isomap/coordinates/c/0/0").unlink()
     with pytest.raises(de.DamagedStoreError, match="maps/isomap/coordinates/c/0/0"):
         napari_daskembed.view(sequence_store)
-
-
-@pytest.mark.parametrize(
-    "values",
-    [
-        [np.nan] * 3,
-        [2.5] * 3,
-        [0.0, np.inf, -1.0, np.nan],
-        [True, False],
-        range(0, 50_000, 7),
-        pd.array([1, None, 3], "Int64"),
-        pd.to_datetime(["2020-01-01", None]),
-        ["a", "", "a"],
-        [f"name {number}" for number in range(1500)],
-    ],
-)
-def test_any_column_gives_every_record_one_class_and_a_colour(values):
-    column = pd.Series(values, name="column")
-    coloring, rows = color_column(column, dict), np.arange(len(column))
-    members = [coloring.members([number]) for number in range(len(coloring.names))]
-    assert sorted(np.concatenate(members)) == rows.tolist()
-    assert [size for _, _, size in coloring.legend()] == list(map(len, members))
-    assert len(set(coloring.names)) == len(coloring.names)
-    assert (coloring.rgba(rows)[:, 3] == 1).all()

@@ -11,6 +11,7 @@ import matplotlib.style
 import numpy as np
 import pandas as pd
 from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.cm import ScalarMappable
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
@@ -101,10 +102,9 @@ def _figure(
     count = f"{len(points):,} {noun}" + f", sampled from {len(rows):,}" * (len(drawn) < len(rows))
     title = f"{coloring.MAP_TITLES.get(name, name)} of {count}"
     figure.text(1.05, 5.1, title, size=11, transform=figure.dpi_scale_trans)
-    if (numbers := coloring.quantity(str(values.name), values)) is not None:
-        _draw_quantity(figure, axes, points, numbers, str(values.name))
-    else:
-        _draw_classes(figure, axes, points, values, colors)
+    colored = coloring.color_column(values, colors)
+    draw = _draw_quantity if colored.ends else _draw_classes
+    draw(figure, axes, points, colored, str(values.name))
     axes.set_position(
         _box(figure, 0.1, 0.2, 4.9, 4.9) if solid else _box(figure, 1.05, 0.55, 4.5, 4.4)
     )
@@ -134,10 +134,10 @@ def _marker_size(count: int) -> float:
 
 
 def _draw_classes(
-    figure: Figure, axes: Any, points: np.ndarray, values: pd.Series, colors: dict[str, str]
+    figure: Figure, axes: Any, points: np.ndarray, colored: coloring.Coloring, column: str
 ) -> None:
-    codes, names, palette = coloring.classes(str(values.name), values, colors)
-    counts, size = np.bincount(codes), _marker_size(len(points))
+    codes, names, palette = colored.codes, colored.names, colored.palette
+    counts, size = colored.sizes, _marker_size(len(points))
     raster = len(points) > _MOST_VECTOR_POINTS
     if points.shape[1] == 2 and len(names) <= 200:
         # Markers of one colour are stamped, many times faster than a scatter draws them.
@@ -148,16 +148,17 @@ def _draw_classes(
     else:
         each = matplotlib.colors.to_rgba_array(palette, 0.85)[codes]
         _scatter(axes, points, c=each)
-    shown = np.sort(np.argsort(-counts, kind="stable")[:_MOST_IN_LEGEND])
+    present = np.count_nonzero(counts)
+    shown = np.sort(np.argsort(-counts, kind="stable")[: min(present, _MOST_IN_LEGEND)])
     handles = [Line2D([], [], ls="", marker="o", mew=0, color=palette[code]) for code in shown]
     texts = [f"{coloring.shortened(names[code], 44)} ({counts[code]:,})" for code in shown]
-    if len(shown) < len(names):
+    if len(shown) < present:
         handles.append(Line2D([], [], ls=""))
-        texts.append(f"and {len(names) - len(shown):,} smaller")
+        texts.append(f"and {present - len(shown):,} smaller")
     legend = figure.legend(
         handles,
         [""] * len(texts),  # set below, as a legend may drop a text with a leading underscore
-        title=coloring.shortened(str(values.name), 26),
+        title=coloring.shortened(column, 26),
         loc="upper left",
         bbox_to_anchor=(_KEY_LEFT, 5.1),
         bbox_transform=figure.dpi_scale_trans,
@@ -173,21 +174,24 @@ def _draw_classes(
 
 
 def _draw_quantity(
-    figure: Figure, axes: Any, points: np.ndarray, numbers: np.ndarray, name: str
+    figure: Figure, axes: Any, points: np.ndarray, colored: coloring.Coloring, column: str
 ) -> None:
-    known = np.flatnonzero(np.isfinite(numbers))
-    known = known[np.argsort(numbers[known], kind="stable")]  # the highest on top
-    _scatter(axes, np.delete(points, known, axis=0), len(points), color=GREY)
-    drawn = _scatter(axes, points[known], len(points), c=numbers[known], cmap="viridis")
-    bar = figure.add_axes(_box(figure, _KEY_LEFT + 0.1, 1.5, 0.15, 2.7))
-    figure.colorbar(drawn, bar, label=coloring.shortened(name, 40))
+    order = np.argsort((colored.shades + 1) % len(colored.palette))  # grey below, highest on top
+    _scatter(axes, points[order], c=colored.rgba[colored.shades[order]])
+    scale = ScalarMappable(cmap=matplotlib.colors.ListedColormap(colored.palette[:-1]))
+    box = figure.add_axes(_box(figure, _KEY_LEFT + 0.1, 1.5, 0.15, 2.7))
+    bar, ends = (
+        figure.colorbar(scale, box, label=coloring.shortened(column, 40)),
+        colored.ends or [],
+    )
+    bar.set_ticks(np.linspace(0, 1, len(ends)).tolist(), labels=ends)
 
 
-def _scatter(axes: Any, points: np.ndarray, among: int = 0, **style: Any) -> Any:
-    count = among or len(points)
-    style |= {"depthshade": False} if points.shape[1] == 3 else {}
-    raster = count > _MOST_VECTOR_POINTS
-    return axes.scatter(*points.T, s=_marker_size(count) ** 2, lw=0, rasterized=raster, **style)
+def _scatter(axes: Any, points: np.ndarray, **style: Any) -> None:
+    if points.shape[1] == 3:
+        style["depthshade"] = False
+    size, raster = _marker_size(len(points)), len(points) > _MOST_VECTOR_POINTS
+    axes.scatter(*points.T, s=size**2, lw=0, rasterized=raster, **style)
 
 
 def _profiles_figure(store: Store, rows: Selection) -> Figure:

@@ -81,11 +81,12 @@ def _shown_columns(store: Store) -> list[str]:
 
 def _column(name: str, values: pd.Series, colors: dict[str, str]) -> dict[str, Any]:
     """Numbers, classes with their colours, or free text."""
-    if (numbers := coloring.quantity(name, values)) is not None:
+    if (numbers := coloring.quantity(values)) is not None:
         return {"name": name, "numbers": _numbers(numbers)}
-    always = name in coloring.LABEL_COLUMNS or coloring.is_cluster(name, values)
+    always = name in coloring.LABEL_COLUMNS or coloring.is_cluster(values)
     if always or values.nunique() <= min(_MOST_CLASSES, len(values) / 2):
-        codes, names, palette = coloring.classes(name, values, colors)
+        colored = coloring.color_column(values, colors)
+        codes, names, palette = colored.codes, colored.names, colored.palette
         return {"name": name, "codes": codes.tolist(), "names": names, "colors": palette}
     texts = values.astype(str).where(values.notna(), "")
     cut = [text if len(text) <= _MOST_LETTERS else f"{text[:_MOST_LETTERS]}…" for text in texts]

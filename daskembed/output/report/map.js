@@ -56,7 +56,7 @@ function details(index, most) {
     .filter(({ name }) => name !== "label" || data.labelled)
     .map((column) => [column.name, valueOf(column, index)])
     .filter(
-      ([name, value]) => ![null, "", "none"].includes(value) && `${name} ${value}` !== "status ok",
+      ([name, value]) => ![null, "", "(none)"].includes(value) && `${name} ${value}` !== "status ok",
     )
     .slice(0, most)
     .flatMap(([name, value]) => [element("dt", {}, name), element("dd", {}, value)]);

@@ -1,0 +1,70 @@
+"""What the docks of one napari window share: the store, the map, the colours and the selection."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+from qtpy.QtCore import QObject, Signal
+
+import daskembed as de
+from daskembed.output.coloring import Coloring
+
+from . import window
+from .records import Records
+
+log = logging.getLogger(__name__)
+
+NO_ROWS = np.empty(0, np.int64)
+
+
+class State(QObject):
+    """The selection is a set of records, not of points, so it holds in every map.
+
+    It is kept apart from napari's `selected_data`, a Python set that is walked at every frame.
+    """
+
+    opened = Signal()
+    map_changed = Signal()
+    recolored = Signal()
+    selected = Signal(object)  # with the dock that chose, or None
+    edited = Signal()
+    said = Signal(str)
+
+    records: Records  # there is none until `layer` is set
+
+    def __init__(self, viewer: Any) -> None:
+        super().__init__(window.main_window(viewer))
+        self.viewer = viewer
+        self.layer: Any = None
+        self.column, self.selection = "label", NO_ROWS
+        self.hidden: set[str] = set()  # classes of the legend
+        self.query: tuple[str, Any] | None = None  # a pasted sequence, and its nearest records
+
+    @property
+    def rows(self) -> np.ndarray:
+        """The record of each point of the map."""
+        return self.layer.metadata["rows"]
+
+    @property
+    def coloring(self) -> Coloring:
+        return self.records.coloring(self.column)
+
+    def places(self, rows: np.ndarray) -> np.ndarray:
+        """Each record's point in the map, or -1."""
+        places = self.rows.searchsorted(rows).clip(max=len(self.rows) - 1)
+        return np.where(self.rows[places] == rows, places, -1)
+
+    def select(self, rows: Any, source: Any = None, query: Any = None) -> None:
+        self.selection, self.query = np.asarray(rows, np.int64), query
+        self.selected.emit(source)
+
+    @contextmanager
+    def reporting(self) -> Iterator[None]:
+        """Tell the user of a failure that they can mend, such as a damaged store."""
+        try:
+            yield
+        except de.DaskembedError as error:
+            log.warning("%s", error)
+            self.said.emit(str(error))
