@@ -1,9 +1,7 @@
 """The table of records that both kinds of input give: IDs, labels, statuses and metadata."""
 
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -11,39 +9,29 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from daskembed.errors import InputError
-from daskembed.labels import lineages
-from daskembed.readers.tables.table import TEXT, Table, as_column, from_frame, key, read_table
+from daskembed.readers.joins import Join, join
+from daskembed.readers.labelling import LABEL_NAMES, Candidates, Labelling, Labels, choose_labels
+from daskembed.readers.tables.table import TEXT, Table, TableSource, key, per_record
 from daskembed.wording import counted, listed, shown
 
+__all__ = [
+    "LABEL_NAMES",
+    "OK",
+    "Labelling",
+    "filled_ids",
+    "keyed_table",
+    "lacks_ids",
+    "per_record",
+    "record_table",
+]
+
 OK = "ok"
-LABEL_NAMES = (
-    *("label", "labels", "class", "parttype", "type", "family", "phase", "antigenepitope"),
-    *("epitope", "category", "group", "role"),
-)
-# Ours, and those that the maps, clusters and audit add later.
+# Ours, and those that the maps, clusters, groups and audit add later.
 _RESERVED = re.compile(
-    r"id|label|status|warning|cluster|fit|interpolated|audit_score|suggested_label|original_label"
+    r"id|label|status|warning|cluster|fit|interpolated|strand|lineage|group|group_size"
+    r"|representative|audit_score|verdict|suspect_rank|(suggested|original)_(label|lineage)"
     r"|review|(isomap|laplacian|tsne[fn]?|pca(f|fo|p|n))_(\d|cluster)"
 )
-
-
-@dataclass
-class Labelling:
-    """The options that say where labels come from."""
-
-    column: str | None = None
-    regex: str | None = None
-    rank: str | int | None = None
-    metadata: Any = None
-    values: Any = None
-
-
-def per_record(values: Any, count: int, option: str) -> pa.Array:
-    """Text from a Python caller's `ids` or `labels`."""
-    values = values if hasattr(values, "dtype") else list(values)
-    if np.ndim(values) != 1 or len(values) != count:
-        raise InputError(f"{option} has {counted(len(values), 'value')} for {count:,} records")
-    return Table(option, [option], [as_column(values)]).text(0)
 
 
 def lacks_ids(given: pa.Array | None) -> bool:
@@ -69,24 +57,35 @@ def record_table(
     made_ids: bool,
     file_labels: pa.Array | None = None,
     warnings: Mapping[int, str] | None = None,
+    derived: Mapping[str, pa.Array] | None = None,
+    reserved: Collection[str] = (),
 ) -> pd.DataFrame:
-    """Join the metadata, choose the labels, and add to `notes` what was understood."""
-    default = others.named(LABEL_NAMES)
-    if default is not None and file_labels is not None and not _is_complete(others, default):
-        default = None
+    """Join the metadata, choose the labels, and add to `notes` what was understood.
+
+    `derived` are the reader's own columns, and `reserved` the names of those to be added later.
+    """
+    found = Candidates(ids, others, others.named(LABEL_NAMES), file_labels)
+    if found.column is not None and file_labels is not None:
+        found.column = found.column if _is_complete(others, found.column) else None
     if labelling.metadata is not None:
-        others, from_metadata = _joined(ids, others, labelling, notes)
-        default = default if from_metadata is None else from_metadata
-    labels, used = _labels(ids, others, labelling, default, file_labels, notes)
-    columns = {"id": ids.to_pandas(), "label": labels.to_pandas(), "status": status}
-    for index, name in enumerate(others.names):
-        if not (index == used and name == "label"):
-            columns[_free_name(name, index, columns)] = _as_series(others.columns[index])
+        _join_metadata(found, labelling.metadata, labelling.column, notes)
+    labels = choose_labels(found, labelling, notes)
+    own = {"label": labels.values, **labels.ranks}
+    if labels.lineage is not None:
+        own["lineage"] = labels.lineage
+    own |= derived or {}
+    columns = {"id": ids.to_pandas(), "label": None, "status": status}
+    columns |= {name: column.to_pandas() for name, column in own.items()}
+    names = _kept_names(found.table, own, labels, reserved)
+    for index, name in enumerate(names):
+        if name not in columns:
+            columns[name] = _as_series(found.table, index)
     if warnings:
         columns["warning"] = np.full(len(ids), "", object)
         columns["warning"][list(warnings)] = list(warnings.values())
     table = pd.DataFrame(columns, copy=False)
     table.attrs["made_ids"] = made_ids  # these move with their rows, so edits cannot go by them
+    table.attrs["ranks"], table.attrs["label_rank"] = list(labels.ranks), labels.rank
     notes += _summary(table)
     return table
 
@@ -96,20 +95,30 @@ def _is_complete(table: Table, index: int) -> bool:
     return table.columns[index].null_count == 0
 
 
-def _as_series(column: pa.Array) -> pd.Series:
-    if column.null_count and not pa.types.is_floating(column.type):
-        column = pc.fill_null(column.cast(TEXT), "")
+def _as_series(table: Table, index: int) -> pd.Series:
+    column = table.columns[index]
+    if column.type == TEXT or (column.null_count and not pa.types.is_floating(column.type)):
+        column = table.text(index)
     return column.to_pandas().copy()
 
 
-def _free_name(name: str, index: int, taken: Mapping[str, object]) -> str:
-    name = name or f"column_{index + 1}"
-    base = name = f"{name}_input" if _RESERVED.fullmatch(name) else name
-    copy = 1
-    while name in taken:
-        copy += 1
-        name = f"{base}_{copy}"
-    return name
+def _kept_names(
+    table: Table, own: Mapping[str, pa.Array], labels: Labels, reserved: Collection[str]
+) -> list[str]:
+    """What each input column is called. One that only repeats ours is not kept a second time."""
+    names: dict[str, None] = {}
+    for index, name in enumerate(table.names):
+        name = name or f"column_{index + 1}"
+        is_ours = name in own or name in reserved or _RESERVED.fullmatch(name)
+        repeats = name in own and table.text(index).equals(own[name].cast(TEXT))
+        if is_ours and not repeats and labels.sources.get(name) != index:
+            name = f"{name}_input"
+        base, copy = name, 1
+        while name in names or (name != table.names[index] and name in table.names):
+            copy += 1
+            name = f"{base}_{copy}"
+        names[name] = None
+    return list(names)
 
 
 def _summary(table: pd.DataFrame) -> list[str]:
@@ -127,162 +136,40 @@ def _summary(table: pd.DataFrame) -> list[str]:
     return notes
 
 
-def _labels(
-    ids: pa.Array,
-    others: Table,
-    labelling: Labelling,
-    default: int | None,
-    file_labels: pa.Array | None,
-    notes: list[str],
-) -> tuple[pa.Array, int | None]:
-    """The labels, and the column that they copy."""
-    if labelling.values is not None:
-        values = labelling.values
-        if isinstance(values, Mapping):
-            values = [values.get(each) for each in ids.to_pylist()]
-        return per_record(values, len(ids), "labels"), None
-    index = default
-    if labelling.column is not None:
-        index = others.find(labelling.column, "--label-column")
-    if labelling.regex is not None or labelling.rank is not None:
-        (labels, origin), index = _extracted(ids, others, labelling, index), None
-    elif index is not None:
-        labels, origin = others.text(index), f"column {shown(others.names[index])}"
-    elif file_labels is not None:
-        labels, origin = file_labels, "the files' names"
-    else:
-        return pa.repeat(pa.scalar("", TEXT), len(ids)), None
-    blank = pc.sum(pc.equal(labels, "")).as_py() or 0
-    kinds = counted(len(labels.unique()) - bool(blank), "label")
-    notes.append(f"{kinds} from {origin}" + (f"; none for {blank:,}." if blank else "."))
-    distinct = labels.unique().to_pandas()
-    if alike := sorted(distinct[distinct.str.casefold().duplicated(keep=False)], key=str.casefold):
-        notes.append(f"Labels that differ only in case stay apart: {listed(alike, 4)}.")
-    return labels, index
+def keyed_table(source: TableSource, keys: Sequence[str], what: str) -> tuple[Table, int]:
+    found = join(source, keys, what)
+    return found.table, found.column
 
 
-def _extracted(
-    ids: pa.Array, others: Table, labelling: Labelling, index: int | None
-) -> tuple[pa.Array, str]:
-    """Apply the pattern or the rank to the first place where it finds something."""
-    if labelling.regex is not None and labelling.rank is not None:
-        raise InputError("give --label-regex or --label-rank, not both")
-    if labelling.rank is not None:
-        rank = lineages.rank_name(labelling.rank)
-        option, what = "--label-rank", f"rank {rank}"
-        if labelling.column is None and (own := others.named([str(rank)])) is not None:
-            return others.text(own), f"column {shown(others.names[own])}"
-    else:
-        pattern = _compiled(str(labelling.regex))
-        option, what = "--label-regex", shown(labelling.regex)
-
-    def extract(text: str) -> str:
-        return lineages.taxon(text, rank) if labelling.rank is not None else _match(pattern, text)
-
-    for place, texts in _places(ids, others, labelling, index):
-        encoded = texts.dictionary_encode()
-        found = [extract(text) for text in encoded.dictionary.to_pylist()]
-        if any(found):
-            return pa.array(found, TEXT).take(encoded.indices), f"{what} in {place}"
-    example = shown(texts[0].as_py())
-    raise InputError(f"{others.name}: {option} finds no {what} in {place}, such as {example}")
-
-
-def _places(
-    ids: pa.Array, others: Table, labelling: Labelling, index: int | None
-) -> list[tuple[str, pa.Array]]:
-    def column(index: int | None) -> list[tuple[str, pa.Array]]:
-        return (
-            [] if index is None else [(f"column {shown(others.names[index])}", others.text(index))]
-        )
-
-    if labelling.column is not None:
-        return column(index)
-    headers = ("the IDs", ids)
-    if (description := others.named(["description"])) is not None:
-        joined = pc.binary_join_element_wise(ids, others.text(description), pa.scalar(" ", TEXT))
-        headers = ("the headers", pc.utf8_rtrim_whitespace(joined))
-    taxonomies = column(others.named(["taxonomy", "lineage", "taxon"]))
-    if labelling.rank is not None:
-        return [*taxonomies, *column(index), headers]
-    return [headers, *column(index), *taxonomies]
-
-
-def _compiled(regex: str) -> re.Pattern[str]:
-    try:
-        return re.compile(regex)
-    except re.error as error:
-        raise InputError(f"--label-regex {shown(regex)} is not a pattern: {error}") from error
-
-
-def _match(pattern: re.Pattern[str], text: str) -> str:
-    """The group named 'label', else the first group, else the whole match."""
-    match = pattern.search(text)
-    group = "label" if "label" in pattern.groupindex else min(pattern.groups, 1)
-    return (match[group] or "").strip() if match else ""
-
-
-def keyed_table(source: Any, keys: Sequence[str] | pa.Array, what: str) -> tuple[Table, int]:
-    """Read a companion table, with or without a header, and find the column that holds `keys`."""
-    keys = pa.array(keys, TEXT)
-    if isinstance(source, Mapping | pd.Series):
-        series = pd.Series(source)
-        table = from_frame(pd.DataFrame({"id": series.index, series.name or "label": series.array}))
-    else:
-        table = source if isinstance(source, Table) else read_table(source)
-    whole = table if table.typed else table.without_header()
-    hits = [
-        pc.count_distinct(whole.text(i).filter(pc.is_in(whole.text(i), keys))).as_py()
-        for i in range(len(whole.names))
-    ]
-    if not any(hits):
-        example = shown(keys[0].as_py())
-        raise InputError(f"{table.name}: no column holds the {what}, such as {example}")
-    index = int(np.argmax(hits))
-    return (whole if _lacks_header(table, index, keys) else table), index
-
-
-def _lacks_header(table: Table, index: int, keys: pa.Array) -> bool:
-    """The first row is data if it holds a key, or repeats a cell of the rows below."""
-    if table.typed:
-        return False
-    if pc.any(pc.equal(keys, table.names[index])).as_py():
-        return True
-    return key(table.names[index]) not in ("", "id") and any(
-        name and pc.any(pc.equal(column, name)).as_py()
-        for name, column in zip(table.names, table.columns, strict=True)
-    )
-
-
-def _joined(
-    ids: pa.Array, others: Table, labelling: Labelling, notes: list[str]
-) -> tuple[Table, int | None]:
-    """The records' columns and the metadata's, and which of the latter is plainly the label."""
-    table, id_index = keyed_table(labelling.metadata, ids, "records' IDs")
-    keys = table.text(id_index)
-    table = table.select([i for i in range(len(table.names)) if i != id_index])
-    label = 0 if len(table.names) == 1 else table.named(LABEL_NAMES)
-    chosen = label if labelling.column is None else table.named([key(labelling.column)])
+def _join_metadata(
+    found: Candidates, source: TableSource, label_column: str | None, notes: list[str]
+) -> None:
+    """Put the metadata's columns first, so that they win when a name is in both."""
+    joined = join(source, found.ids, "records' IDs", headers=found.headers(), mark_quoted=True)
+    table, rows = joined.table, joined.rows
+    table = table.select([i for i in range(len(table.names)) if i != joined.column])
+    named = [index for index, name in enumerate(table.names) if name]  # not R's row numbers
+    label = named[0] if len(named) == 1 else table.named(LABEL_NAMES)
+    chosen = label if label_column is None else table.named([key(label_column)])
     if chosen is not None:
-        _refuse_conflicts(table, keys, chosen, ids)
-    rows = pc.index_in(ids, keys)
-    unused = len(keys) - len(rows.drop_null().unique())
+        _refuse_conflicts(table, joined, chosen)
+    unused = len(table) - len(rows.drop_null().unique())
     notes.append(
-        f"{table.name}: matched {len(ids) - rows.null_count:,} of {counted(len(ids), 'record')}"
+        f"{table.name}: matched {joined.matched:,} of {counted(len(rows), 'record')}"
         + (f"; {counted(unused, 'row')} unmatched or repeated." if unused else ".")
     )
-    # The metadata comes first, so that its columns win when a name is in both.
-    columns = [column.take(rows) for column in table.columns] + others.columns
-    joined = Table(others.name, table.names + others.names, columns)
-    if label is None and (own := others.named(LABEL_NAMES)) is not None:
-        label = len(table.names) + own
-    return joined, label
+    if label is None and found.column is not None:
+        label = len(table.names) + found.column
+    columns = [column.take(rows) for column in table.columns] + found.table.columns
+    found.table = Table(found.table.name, table.names + found.table.names, columns)
+    found.column = label
 
 
-def _refuse_conflicts(table: Table, keys: pa.Array, label: int, ids: pa.Array) -> None:
-    labels = table.text(label)
+def _refuse_conflicts(table: Table, joined: Join, label: int) -> None:
+    labels, keys = table.text(label), joined.cells
     differs = pc.not_equal(labels, labels.take(pc.index_in(keys, keys)))
-    if len(conflicts := keys.filter(pc.and_(differs, pc.is_in(keys, ids)))):
+    used = pc.is_in(keys, keys.take(joined.rows.drop_null()))
+    if len(conflicts := keys.filter(pc.and_(differs, used))):
         raise InputError(
             f"{table.name}: {shown(conflicts[0].as_py())} has two rows that differ in "
             f"{shown(table.names[label])}; keep one"

@@ -241,9 +241,9 @@ def test_unmatched_and_conflicting_metadata(write):
         ("HBB_HUMAN", {"label_regex": "[A-Z]+$"}, "HUMAN"),
         ("x Bacteria;Firmicutes;Bacilli", {"label_rank": 1}, "Bacteria"),
         (
-            "x a; b\tBacteria; B; C; D; Incertae sedis; F",
+            "x a; b\tBacteria; B; C; D; Incertae Sedis XI; F",
             {"label_rank": "family"},
-            "Incertae sedis",
+            "Incertae Sedis XI",
         ),
         ("x Eukaryota;A;B;C;D;E;Orchidaceae;F;G", {"label_rank": "Family"}, "Orchidaceae"),
         ("x k__Bacteria; p__A; f__Vibrionaceae; g__", {"label_rank": "family"}, "Vibrionaceae"),

@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 
 from daskembed.errors import InputError
 from daskembed.readers import files, limits
+from daskembed.readers.labelling import joined_header
 from daskembed.readers.tables.table import TEXT, Table
 
 # Biopython's name for each format, and how its files begin.
@@ -49,6 +50,7 @@ class RawSequences:
     others: Table
     notes: list[str] = field(default_factory=list)
     tabular: bool = False  # so perhaps cut short by a spreadsheet
+    derived: dict[str, pa.Array] = field(default_factory=dict)  # columns of the reader's own
 
 
 def parse_file(path: files.PathLike) -> RawSequences | str | bytes:
@@ -131,7 +133,11 @@ def _with_headers(name: str, headers: pa.Array, sequences: list[str]) -> RawSequ
     """A header's first word is the ID, and the rest is the description."""
     parts = pc.extract_regex(pc.utf8_trim_whitespace(headers), r"(?P<id>\S*)\s*(?P<rest>.*)")
     others = _filled_columns(name, {"description": parts.field("rest")})
-    return RawSequences(sequences, parts.field("id").cast(TEXT), others)
+    raw = RawSequences(sequences, parts.field("id").cast(TEXT), others)
+    plain = pc.equal(headers, joined_header(raw.ids, parts.field("rest")))
+    if not pc.all(plain).as_py():
+        raw.derived["header"] = pc.if_else(plain, pa.scalar("", TEXT), headers)
+    return raw
 
 
 def _filled_columns(name: str, columns: dict[str, Any]) -> Table:

@@ -34,6 +34,8 @@ class SequenceRecords:
     notes: list[str]  #: what was understood, for the user to read
     alphabet: str  #: "nucleotide" or "protein"
     paths: list[Path]  #: the files that held them
+    ranks: tuple[str, ...] = ()  #: the table's columns of a lineage's ranks, highest first
+    label_rank: str | None = None  #: the rank that `label` shows
 
 
 def read_sequences(
@@ -49,6 +51,7 @@ def read_sequences(
     ids: Any = None,
     sheet: str | int | None = None,
     alphabet: str | None = None,
+    keep_na: bool = False,
 ) -> SequenceRecords:
     """Read paths or folders, or strings, a dict, a DataFrame or Biopython records.
 
@@ -76,7 +79,9 @@ def read_sequences(
     alphabet, status, warnings = _clean(raw, alphabet)
     origin = "" if file_labels is None else f" from {len(paths)} files"
     notes = [f"Read {counted(count, alphabet + ' sequence')}{origin}.", *raw.notes]
-    labelling = Labelling(label_column, label_regex, label_rank, metadata, labels)
+    labelling = Labelling(
+        label_column, label_regex, label_rank, metadata, labels, keep_na, lineages=True
+    )
     table = record_table(
         raw.ids,
         status,
@@ -86,8 +91,10 @@ def read_sequences(
         made_ids=made_ids,
         file_labels=file_labels,
         warnings=warnings,
+        derived=raw.derived,
     )
-    return SequenceRecords(table, raw.sequences, notes, alphabet, paths)
+    ranks, rank = tuple(table.attrs["ranks"]), table.attrs["label_rank"]
+    return SequenceRecords(table, raw.sequences, notes, alphabet, paths, ranks, rank)
 
 
 def _listed(source: Any) -> Any:

@@ -1,7 +1,7 @@
 """The one table reader, for delimited text, workbooks, Parquet and DataFrames."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -18,6 +18,9 @@ from daskembed.wording import counted, listed, shown
 
 TEXT = pa.large_string()
 HeaderTest = Callable[[list[str]], bool]
+TableSource = files.PathLike | pd.DataFrame | pd.Series | Mapping[str, object]
+# How a cell holds the name NA, which R writes in quotes to tell it from a missing value.
+_QUOTED_NA = "\x02NA"
 
 
 def key(name: object) -> str:
@@ -41,17 +44,24 @@ class Table:
         return len(self.columns[0]) if self.columns else 0
 
     def text(self, index: int) -> pa.Array:
-        column = self.columns[index]
-        return pc.fill_null(column.cast(TEXT), "")
+        return _replaced(self._cells(index), _QUOTED_NA, "NA")
+
+    def stated(self, index: int, keep_na: bool = False) -> pa.Array:
+        """A column of sequences or labels, in which a bare NA is blank."""
+        cells = self._cells(index)
+        return _replaced(cells if keep_na else _replaced(cells, "NA", ""), _QUOTED_NA, "NA")
+
+    def count_bare_na(self, index: int) -> int:
+        return pc.sum(pc.equal(self._cells(index), "NA")).as_py() or 0
+
+    def _cells(self, index: int) -> pa.Array:
+        return pc.fill_null(self.columns[index].cast(TEXT), "")
 
     def strings(self, index: int) -> list[str]:
         return self.text(index).to_pylist()
 
     def sample(self, index: int, size: int = 200) -> list[str]:
-        """Filled cells from the whole length of a column."""
-        column = self.text(index)
-        filled = np.flatnonzero(pc.binary_length(column).to_numpy())
-        return column.take(filled[:: len(filled) // size + 1]).to_pylist()
+        return sample(self.text(index), size)
 
     def is_distinct(self, index: int) -> bool:
         """Whether nearly every cell differs from the others, as IDs do."""
@@ -111,13 +121,50 @@ class Table:
         return notes
 
 
+def sample(column: pa.Array, size: int = 200) -> list[str]:
+    """Filled cells from the whole length of a column."""
+    filled = np.flatnonzero(pc.binary_length(column).to_numpy())
+    return column.take(filled[:: len(filled) // size + 1]).to_pylist()
+
+
+def _replaced(column: pa.Array, old: str, new: str) -> pa.Array:
+    same = pc.equal(column, old)
+    return pc.if_else(same, pa.scalar(new, TEXT), column) if pc.any(same).as_py() else column
+
+
+def per_record(values: Any, count: int, option: str) -> pa.Array:
+    """Text from a Python caller's `ids` or `labels`."""
+    values = values if hasattr(values, "dtype") else list(values)
+    if np.ndim(values) != 1 or len(values) != count:
+        raise InputError(f"{option} has {counted(len(values), 'value')} for {count:,} records")
+    return Table(option, [option], [as_column(values)]).text(0)
+
+
 def read_table(
-    source: Any, sheet: str | int | None = None, is_header: HeaderTest | None = None
+    source: Any,
+    sheet: str | int | None = None,
+    is_header: HeaderTest | None = None,
+    *,
+    mark_quoted: bool = False,
 ) -> Table:
-    """Read a path or a DataFrame. `is_header` may recognise the header by its names."""
+    """Read a path or a DataFrame.
+
+    `is_header` may recognise the header by its names. `mark_quoted` lets `Table.stated` tell the
+    name NA from a missing value; the cells of such a table are to be read only by its methods.
+    """
     if isinstance(source, pd.DataFrame):
-        return from_frame(source)
-    return parse_table(str(source), files.read_content(source), sheet, is_header)
+        return _marked(from_frame(source)) if mark_quoted else from_frame(source)
+    content = files.read_content(source)
+    return parse_table(str(source), content, sheet, is_header, mark_quoted=mark_quoted)
+
+
+def _marked(table: Table) -> Table:
+    """Parquet and DataFrames have missing values of their own, so there NA is always a name."""
+    columns = [
+        _replaced(column, "NA", _QUOTED_NA) if column.type == TEXT else column
+        for column in table.columns
+    ]
+    return replace(table, columns=columns)
 
 
 def parse_table(
@@ -125,12 +172,17 @@ def parse_table(
     content: str | bytes,
     sheet: str | int | None = None,
     is_header: HeaderTest | None = None,
+    *,
+    mark_quoted: bool = False,
 ) -> Table:
     title = ""
     if isinstance(content, str):
+        if mark_quoted and '"NA"' in content:
+            content = re.sub(r'(?<![^\s,;|])"NA"(?![^\s,;|])', f'"{_QUOTED_NA}"', content)
         head, rest, delimiter = delimited.split(name, content)
     elif content.startswith(files.PARQUET):
-        return from_frame(_read_parquet(name, content), name)
+        table = from_frame(_read_parquet(name, content), name)
+        return _marked(table) if mark_quoted else table
     else:
         title, rows = read_sheet(name, content, sheet)
         head, delimiter = rows[: delimited.HEAD_ROWS], ""
@@ -140,6 +192,7 @@ def parse_table(
         raise InputError(f"{name}: the table is empty")
     start = _header_row(head, is_header)
     header, body = head[start], [row for row in head[start + 1 :] if any(row)]
+    header = ["NA" if cell == _QUOTED_NA else cell for cell in header]
     if _has_row_names(header, body):
         header = ["", *header]
     columns = _stacked(delimited.as_columns(name, body), rest, len(header))

@@ -1,0 +1,297 @@
+"""Choose the records' labels: a lineage, a column, a pattern's match or the files' names."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from daskembed.errors import InputError
+from daskembed.labels import lineages
+from daskembed.labels.lineages.names import SYNONYMS
+from daskembed.readers.tables.table import TEXT, Table, TableSource, key, per_record, sample
+from daskembed.wording import counted, listed, shown
+
+LABEL_NAMES = (
+    *("label", "labels", "class", "parttype", "type", "family", "phase", "antigenepitope"),
+    *("epitope", "epitopepeptide", "epitopename", "category", "group", "role"),
+)
+_LINEAGE_NAMES = ("lineage", "taxonomy", "taxon")
+
+
+@dataclass
+class Labelling:
+    """The options that say where labels come from."""
+
+    column: str | None = None
+    regex: str | None = None
+    rank: str | int | None = None
+    metadata: TableSource | None = None
+    values: Iterable[object] | None = None
+    keep_na: bool = False  #: whether a bare NA is a name
+    lineages: bool = False  #: whether to look for them
+
+
+@dataclass
+class Candidates:
+    """Where labels may be."""
+
+    ids: pa.Array
+    table: Table  #: the records' other columns, and the metadata's
+    column: int | None = None  #: the one that is plainly the label
+    files: pa.Array | None = None  #: the name of each record's file, if there are several
+
+    def headers(self) -> pa.Array:
+        description = self.table.named(["description"])
+        if description is None:
+            return self.ids
+        return joined_header(self.ids, self.table.text(description))
+
+
+@dataclass
+class Labels:
+    """Each record's label, and its lineage if it has one."""
+
+    values: pa.Array
+    origin: str = ""  #: where they came from, in words
+    #: the input's columns that were read, by what each gave: "label", "lineage" or a rank
+    sources: dict[str, int] = field(default_factory=dict)
+    ranks: dict[str, pa.Array] = field(default_factory=dict)
+    lineage: pa.Array | None = None
+    rank: str | None = None  #: the one that `values` shows
+
+
+def joined_header(ids: pa.Array, descriptions: pa.Array) -> pa.Array:
+    joined = pc.binary_join_element_wise(ids, descriptions, pa.scalar(" ", TEXT))
+    return pc.utf8_rtrim_whitespace(joined)
+
+
+def choose_labels(found: Candidates, options: Labelling, notes: list[str]) -> Labels:
+    """Find the labels, and add to `notes` what they are."""
+    if options.regex is not None and options.rank is not None:
+        raise InputError("give --label-regex or --label-rank, not both")
+    rank = None if options.rank is None else lineages.rank_name(options.rank)
+    if options.column is not None:
+        found.column = found.table.find(options.column, "--label-column")
+    if options.values is not None:
+        labels = _given(found, options, rank)
+    elif options.regex is not None:
+        labels = _by_pattern(found, options)
+    elif isinstance(rank, int):
+        labels = _by_position(found, options, rank)
+    else:
+        labels = _by_lineage(found, options, rank) or _flat(found, options)
+    if labels.origin:
+        notes += _described(labels, found.table, options)
+    return labels
+
+
+def _given(found: Candidates, options: Labelling, rank: str | int | None) -> Labels:
+    values = options.values
+    if isinstance(values, Mapping):
+        values = [values.get(each) for each in found.ids.to_pylist()]
+    texts = per_record(values, len(found.ids), "labels")
+    if options.lineages and lineages.are_lineages(sample(texts)):
+        return _parsed(texts, "the labels given", rank) or Labels(texts)
+    return Labels(texts)
+
+
+def _flat(found: Candidates, options: Labelling) -> Labels:
+    if found.column is not None:
+        values = found.table.stated(found.column, options.keep_na)
+        return Labels(values, _column_name(found, found.column), {"label": found.column})
+    if found.files is not None:
+        return Labels(found.files, "the files' names")
+    return Labels(pa.repeat(pa.scalar("", TEXT), len(found.ids)))
+
+
+def _column_name(found: Candidates, index: int) -> str:
+    return f"column {shown(found.table.names[index])}"
+
+
+def _by_lineage(found: Candidates, options: Labelling, rank: str | None) -> Labels | None:
+    """The first lineage that is found, unless the labels are plainly something else."""
+    if not options.lineages:
+        return None
+    table, columns = found.table, _rank_columns(found.table)
+    chosen = next((name for name, index in columns.items() if index == found.column), None)
+    is_flat = found.column is not None and chosen is None and not _holds_lineages(found)
+    if is_flat and rank is None and options.column is None:
+        rank = _rank_copied(table, found.column, columns)  # as in a store's own export
+        is_flat = rank is None
+    if is_flat and rank is None:
+        return None
+    if _is_taxonomy(columns) and (options.column is None or chosen):
+        named = chosen if options.column is not None else None
+        return _from_columns(table, columns, options, rank or named)
+    if rank in columns and options.column is None and not _texts_are_lineages(found, options):
+        found.column = columns[rank]
+        return None
+    if options.column is not None and chosen is not None and rank in (None, chosen):
+        return None
+    for index, place, texts in _lineage_places(found, options, asked=rank is not None):
+        if (rank or lineages.are_lineages(sample(texts))) and (
+            labels := _parsed(texts, place, rank)
+        ):
+            labels.sources = {} if index is None else {"lineage": index}
+            return labels
+    if rank is not None:
+        raise _nothing_found(found, options, "--label-rank", f"rank {rank}")
+    return None
+
+
+def _holds_lineages(found: Candidates) -> bool:
+    return found.column is not None and lineages.are_lineages(found.table.sample(found.column))
+
+
+def _texts_are_lineages(found: Candidates, options: Labelling) -> bool:
+    places = _lineage_places(found, options, asked=False)
+    return any(lineages.are_lineages(sample(texts)) for _, _, texts in places)
+
+
+def _rank_columns(table: Table) -> dict[str, int]:
+    """Columns such as 'Genus', 'genus_name' or 'tax_genus', highest first."""
+    found: dict[str, int] = {}
+    for index, name in enumerate(table.names):
+        word = re.sub(r"^(tax|taxon|taxonomy)|name$", "", key(name))
+        if word in SYNONYMS and not all(map(str.isdecimal, table.sample(index))):
+            found.setdefault(SYNONYMS[word], index)
+    return {rank: found[rank] for rank in lineages.RANKS if rank in found}
+
+
+def _is_taxonomy(columns: Mapping[str, int]) -> bool:
+    """Proteins have domains, classes and families too, but no order, phylum or genus."""
+    return len(columns) > 1 and not {"phylum", "order", "genus"}.isdisjoint(columns)
+
+
+def _rank_copied(table: Table, label: int | None, columns: Mapping[str, int]) -> str | None:
+    if label is None or not _is_taxonomy(columns):
+        return None
+    same = [rank for rank, index in columns.items() if table.text(index).equals(table.text(label))]
+    return same[-1] if same else None
+
+
+def _from_columns(
+    table: Table, columns: dict[str, int], options: Labelling, rank: str | None
+) -> Labels | None:
+    texts = [table.stated(index, options.keep_na) for index in columns.values()]
+    joined = pc.binary_join_element_wise(*texts, pa.scalar(";", TEXT))
+    encoded = joined.dictionary_encode()
+    first_rows = pc.index_in(encoded.dictionary, joined)
+    cells = {
+        name: each.take(first_rows).to_pylist() for name, each in zip(columns, texts, strict=True)
+    }
+    origin = f"columns {listed([table.names[index] for index in columns.values()], 3)}"
+    labels = _ranked(lineages.from_columns(cells), encoded.indices, origin, rank)
+    if labels is not None:
+        whole = table.named(["lineage"])
+        if whole is not None and lineages.are_lineages(table.sample(whole)):
+            labels.lineage, labels.sources = table.text(whole), columns | {"lineage": whole}
+        else:
+            labels.lineage, labels.sources = pc.utf8_rtrim(joined, ";"), columns
+    return labels
+
+
+def _lineage_places(
+    found: Candidates, options: Labelling, asked: bool
+) -> Iterator[tuple[int | None, str, pa.Array]]:
+    """The texts that may be lineages, likeliest first, with their column and its description."""
+    table = found.table
+    if options.column is not None or _holds_lineages(found):
+        indices = [found.column]
+    else:
+        indices = [i for i in range(len(table.names)) if key(table.names[i]) in _LINEAGE_NAMES]
+        # Files that were sorted by hand say more than the taxonomy that GenBank always has.
+        is_sorted = found.files is not None and len(found.files.unique()) < len(found.files)
+        if is_sorted and not asked and table.named(["organism"]) is not None:
+            return
+        description = table.named(["description"])
+        others = [i for i in range(len(table.names)) if i not in indices and i != description]
+        indices += [i for i in others if lineages.are_lineages(table.sample(i, 20))]
+    for index in indices:
+        assert index is not None
+        yield index, _column_name(found, index), table.text(index)
+    if options.column is None:
+        headers = found.headers()
+        if asked or lineages.are_lineages(map(lineages.find, sample(headers))):
+            yield None, "the headers", pa.array(map(lineages.find, headers.to_pylist()), TEXT)
+
+
+def _parsed(texts: pa.Array, place: str, rank: str | int | None) -> Labels | None:
+    encoded = texts.dictionary_encode()
+    labels = _ranked(lineages.parse(encoded.dictionary.to_pylist()), encoded.indices, place, rank)
+    if labels is not None:
+        labels.lineage = texts
+    return labels
+
+
+def _ranked(
+    distinct: Mapping[str, list[str]], rows: pa.Array, place: str, rank: str | int | None
+) -> Labels | None:
+    if not distinct:
+        return None
+    ranks = {name: pa.array(names, TEXT).take(rows) for name, names in distinct.items()}
+    rank = lineages.label_rank(list(ranks), None if rank is None else str(rank))
+    return Labels(ranks[rank], f"the {rank} of the lineages in {place}", ranks=ranks, rank=rank)
+
+
+def _by_position(found: Candidates, options: Labelling, position: int) -> Labels:
+    for _, place, texts in _lineage_places(found, options, asked=True):
+        encoded = texts.dictionary_encode()
+        names = [lineages.at_position(text, position) for text in encoded.dictionary.to_pylist()]
+        if any(names):
+            return Labels(
+                pa.array(names, TEXT).take(encoded.indices), f"rank {position} in {place}"
+            )
+    raise _nothing_found(found, options, "--label-rank", f"rank {position}")
+
+
+def _by_pattern(found: Candidates, options: Labelling) -> Labels:
+    """Apply the pattern to the first place where it finds something."""
+    try:
+        pattern = re.compile(str(options.regex))
+    except re.error as error:
+        regex = shown(options.regex)
+        raise InputError(f"--label-regex {regex} is not a pattern: {error}") from error
+    indices = (
+        [found.column] if options.column else [found.column, found.table.named(_LINEAGE_NAMES)]
+    )
+    places = [(_column_name(found, i), found.table.text(i)) for i in indices if i is not None]
+    if options.column is None:
+        places.insert(0, ("the headers", found.headers()))
+    for place, texts in places:
+        encoded = texts.dictionary_encode()
+        matches = [_match(pattern, text) for text in encoded.dictionary.to_pylist()]
+        if any(matches):
+            values = pa.array(matches, TEXT).take(encoded.indices)
+            return Labels(values, f"{shown(options.regex)} in {place}")
+    raise _nothing_found(found, options, "--label-regex", shown(options.regex))
+
+
+def _match(pattern: re.Pattern[str], text: str) -> str:
+    """The group named 'label', else the first group, else the whole match."""
+    match = pattern.search(text)
+    group = "label" if "label" in pattern.groupindex else min(pattern.groups, 1)
+    return (match[group] or "").strip() if match else ""
+
+
+def _nothing_found(found: Candidates, options: Labelling, option: str, what: str) -> InputError:
+    place, texts = "the headers", found.headers()
+    if options.column is not None and found.column is not None:
+        place, texts = _column_name(found, found.column), found.table.text(found.column)
+    example = shown(texts[0].as_py())
+    return InputError(f"{found.table.name}: {option} finds no {what} in {place}, such as {example}")
+
+
+def _described(labels: Labels, table: Table, options: Labelling) -> list[str]:
+    distinct = labels.values.unique().to_pandas()
+    blank = pc.sum(pc.equal(labels.values, "")).as_py() or 0
+    note = f"{counted(len(distinct) - bool(blank), 'label')} from {labels.origin}"
+    notes = [f"{note}; none for {blank:,}." if blank else f"{note}."]
+    source = labels.sources.get(labels.rank or "label")
+    if source is not None and not options.keep_na and (absent := table.count_bare_na(source)):
+        notes.append(f"Took 'NA' as no label in {counted(absent, 'row')}; see --keep-na.")
+    if alike := sorted(distinct[distinct.str.casefold().duplicated(keep=False)], key=str.casefold):
+        notes.append(f"Labels that differ only in case stay apart: {listed(alike, 4)}.")
+    return notes
