@@ -49,7 +49,7 @@ def kneighbors_graph(
     >>> kneighbors_graph(["AAAA", "AAAC", "CCCC"], 1).indices
     array([1, 0, 1], dtype=int32)
     """
-    queries, references, distance = _prepare(x, y, metric, costs, both_strands)
+    queries, references, distance = prepare(x, y, metric, costs, both_strands)
     available = len(references.index) - (y is None)
     if not isinstance(n_neighbors, int | np.integer) or not 1 <= n_neighbors <= available:
         raise InputError(f"n_neighbors must be a whole number from 1 to {available}")
@@ -66,29 +66,7 @@ def record_graph(
     taken = np.diff(copies.cumsum(axis=1).clip(max=k + drop_self), axis=1, prepend=0)
     rows = np.arange(len(taken)).repeat(taken.shape[1])
     edges = rows, found.indices.ravel(), found.distances.ravel()
-    return _between_records(edges, taken.ravel(), queries, references, drop_self, k)
-
-
-def radius_neighbors_graph(
-    x: Any,
-    radius: float,
-    *,
-    y: Any = None,
-    metric: str = DEFAULT_METRIC,
-    costs: Sequence[float] | None = None,
-    both_strands: bool = False,
-) -> sparse.csr_matrix:
-    """The distances from each of `x` to all within `radius`, inclusive. See `kneighbors_graph`."""
-    queries, references, distance = _prepare(x, y, metric, costs, both_strands)
-    if not radius >= 0:
-        raise InputError("radius must be 0 or more")
-    # Through its decimal form, 0.2 is the same radius in every float type.
-    search = partial(_within, queries.items, references.items, float(str(radius)), distance)
-    found = run(search, _query_spans(len(queries.items)), "Neighbours")
-    rows, keys = np.concatenate([np.empty((0, 2), np.int64), *found]).T
-    columns, distances = split_keys(keys)
-    copies = references.counts[columns]
-    return _between_records((rows, columns, distances), copies, queries, references, y is None)
+    return between_records(edges, taken.ravel(), queries, references, drop_self, k)
 
 
 class _Task(NamedTuple):
@@ -126,6 +104,13 @@ def nearest_others(
     return without_self(Neighbors(*split_keys(np.vstack(found[len(new) :] + found[: len(new)]))))
 
 
+def within(queries: Items, references: Items, radius: float, distance: Distance) -> np.ndarray:
+    """Rows of a query's number and a reference's key, sorted, for all pairs within `radius`."""
+    search = partial(_within, queries, references, radius, distance)
+    found = run(search, _query_spans(len(queries)), "Neighbours")
+    return np.concatenate([np.empty((0, 2), np.int64), *found])
+
+
 def nearest_in_matrix(distances: np.ndarray, k: int) -> Neighbors:
     """The k nearest columns of each row of a gathered block."""
     heaps = empty_heaps(len(distances), k)
@@ -146,7 +131,7 @@ def without_self(found: Neighbors) -> Neighbors:
     return Neighbors(*(values[keep].reshape(n, k - 1) for values in found))
 
 
-def _prepare(
+def prepare(
     x: Any, y: Any, metric: str, costs: Sequence[float] | None, both_strands: bool
 ) -> tuple[Collection, Collection, Distance]:
     def collect(records: Any) -> Collection:
@@ -209,7 +194,7 @@ def _ranges(starts: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     return np.arange(sizes.sum()) + np.repeat(starts - sizes.cumsum() + sizes, sizes)
 
 
-def _between_records(
+def between_records(
     edges: tuple[np.ndarray, np.ndarray, np.ndarray],
     copies: np.ndarray,
     queries: Collection,
