@@ -22,6 +22,13 @@ class Items(Protocol):
     def __getitem__(self, rows: Any, /) -> Block: ...
 
 
+def take(items: Items, rows: np.ndarray) -> Block:
+    """The items with these numbers, from a block or from a store."""
+    if isinstance(items, list):
+        return [items[row] for row in rows.tolist()]
+    return items[rows]
+
+
 def as_strings(sequences: Iterable[Any]) -> list[str]:
     """A list of str, exactly as given, from a list, array, Series or Biopython records."""
     if isinstance(sequences, str | bytes) or not isinstance(sequences, Iterable):

@@ -5,10 +5,8 @@ from collections.abc import Callable
 import numpy as np
 
 from daskembed.distances.collection import Block
-from daskembed.kernels.keys import EMPTY, empty_heaps, make_keys
+from daskembed.kernels.keys import EMPTY, INDEX_BITS, empty_heaps, make_keys
 from daskembed.parallel.execution import spans
-
-_INDEX = 0xFFFFFFFF  # the bits of a key that hold the reference's number
 
 
 class Selector:
@@ -49,13 +47,13 @@ class Selector:
         """Rows of a query's number and a key, sorted. A reference met twice keeps its nearer."""
         pairs = np.concatenate(self.pairs)
         pairs = pairs[np.lexsort(pairs.T[::-1])]
-        firsts = np.unique(pairs[:, 0] << 32 | pairs[:, 1] & _INDEX, return_index=True)[1]
+        firsts = np.unique(pairs[:, 0] << 32 | pairs[:, 1] & INDEX_BITS, return_index=True)[1]
         return pairs[np.sort(firsts)]
 
 
 def merged(keys: list[np.ndarray], k: int) -> np.ndarray:
     """The k nearest of each row of several sets of keys, with each reference once."""
     joined = np.sort(np.hstack(keys))
-    by_index = np.take_along_axis(joined, np.argsort(joined & _INDEX, kind="stable"), axis=1)
-    repeated = np.diff(by_index & _INDEX, axis=1, prepend=-1) == 0
+    by_index = np.take_along_axis(joined, np.argsort(joined & INDEX_BITS, kind="stable"), axis=1)
+    repeated = np.diff(by_index & INDEX_BITS, axis=1, prepend=-1) == 0
     return np.sort(np.where(repeated, EMPTY, by_index))[:, :k]

@@ -6,7 +6,8 @@ orders by distance and breaks ties by index.
 
 import numpy as np
 
-EMPTY = int(np.float32(np.inf).view(np.int32)) << 32 | 0xFFFFFFFF
+INDEX_BITS = 0xFFFFFFFF  # all of them are set in an unfilled place
+EMPTY = int(np.float32(np.inf).view(np.int32)) << 32 | INDEX_BITS
 
 
 def empty_heaps(n_queries: int, k: int) -> np.ndarray:
