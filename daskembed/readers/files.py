@@ -10,6 +10,7 @@ from pathlib import Path
 
 from daskembed.errors import DaskembedError, InputError
 from daskembed.readers import limits
+from daskembed.wording import counted, listed
 
 PathLike = str | os.PathLike[str]
 
@@ -19,8 +20,9 @@ TABLE_SIGNATURES = (ZIP, OLD_EXCEL, PARQUET)
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252")
 # What is taken from a folder. A file that is named outright is known by its contents.
 _SEQUENCE_FILE = re.compile(
-    r"(?!readme|licen[cs]e|[.~]).+\.(f[anr]?a|fas|fasta|fsa|ffn|mpfa|afa|pep|seq|fq|fastq|gb[kf]?"
-    r"|gbff|genbank|gp|ape|embl|xml|sbol|rdf|[ct]sv|tab|txt|xls[xmb]?|ods|parquet|pq)"
+    r"(?!readme|licen[cs]e|[.~]).+\.(f[anr]?a|fas|fasta|fsa|fst|ffn|frn|mp?fa|afa|pep|seq|fq|fastq"
+    r"|gb[kf]?|gbff|genbank|gp|gpff|ape|embl|a[23]m|aln|clustal|clw|st[ok]|sth|stockholm|phy(lip)?"
+    r"|nex(us)?|msf|pir|xml|sbol|rdf|[ct]sv|tab|txt|xls[xmb]?|ods|parquet|pq)"
     r"(\.(b?gz|bz2|xz|zst))?",
     re.IGNORECASE,
 )
@@ -32,8 +34,8 @@ def stem(path: PathLike) -> str:
     return Path(path.stem).stem if path.suffix.lower() in COMPRESSIONS else path.stem
 
 
-def find_files(sources: Iterable[PathLike]) -> list[Path]:
-    """Expand folders and wildcards, which Python and Windows shells leave as they are."""
+def find_files(sources: Iterable[PathLike], notes: list[str]) -> list[Path]:
+    """Expand folders and wildcards, and add to `notes` which files of a folder are not data."""
     found: dict[str, Path] = {}
     for source in sources:
         path = Path(source).expanduser()
@@ -42,22 +44,39 @@ def find_files(sources: Iterable[PathLike]) -> list[Path]:
             if not matches:
                 raise InputError(f"{path}: no such file or folder")
             for match in matches:
-                for file in _files_in(match) if match.is_dir() else [match]:
+                for file in _files_in(match, notes) if match.is_dir() else [match]:
                     found.setdefault(os.path.realpath(file), file)
     return list(found.values())
 
 
-def _files_in(folder: Path) -> list[Path]:
-    files = [
-        path
-        for path in sorted(folder.rglob("*"))
-        if _SEQUENCE_FILE.fullmatch(path.name)
-        and path.is_file()
-        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
-    ]
-    if not files:
+def _files_in(folder: Path, notes: list[str]) -> list[Path]:
+    taken, passed = [], []
+    for path in sorted(folder.rglob("*")):
+        inner = path.relative_to(folder)
+        if any(part.startswith(".") for part in inner.parts[:-1]) or not path.is_file():
+            continue
+        if _SEQUENCE_FILE.fullmatch(path.name) or _begins_like_sequences(path):
+            taken.append(path)
+        else:
+            passed.append(inner.as_posix())
+    if not taken:
         raise InputError(f"{folder}: the folder holds no sequence files")
-    return files
+    if passed:
+        notes.append(f"{folder}: passed over {counted(len(passed), 'file')} ({listed(passed)}).")
+    return taken
+
+
+def _begins_like_sequences(path: Path) -> bool:
+    """For a FASTA or GenBank file with an unusual extension. A backup is not taken again."""
+    if re.search(r"(?i)^(readme|[.~#])|(~|\.(bak|old|orig|md|qual))$", path.name):
+        return False
+    with path.open("rb") as file:
+        return re.match(rb">.*\n[A-Za-z-]{4}|LOCUS  ", file.read(4096)) is not None
+
+
+def stream(text: str) -> io.TextIOWrapper:
+    """Unlike StringIO, this takes one byte for each letter."""
+    return io.TextIOWrapper(io.BytesIO(text.encode(errors="replace")), "utf-8")
 
 
 @contextmanager

@@ -43,10 +43,7 @@ class Candidates:
     files: pa.Array | None = None  #: the name of each record's file, if there are several
 
     def headers(self) -> pa.Array:
-        description = self.table.named(["description"])
-        if description is None:
-            return self.ids
-        return joined_header(self.ids, self.table.text(description))
+        return headers_of(self.ids, self.table)
 
 
 @dataclass
@@ -62,8 +59,12 @@ class Labels:
     rank: str | None = None  #: the one that `values` shows
 
 
-def joined_header(ids: pa.Array, descriptions: pa.Array) -> pa.Array:
-    joined = pc.binary_join_element_wise(ids, descriptions, pa.scalar(" ", TEXT))
+def headers_of(ids: pa.Array, others: Table) -> pa.Array:
+    """Each ID with its description after it."""
+    index = others.named(["description"])
+    if index is None:
+        return ids
+    joined = pc.binary_join_element_wise(ids, others.text(index), pa.scalar(" ", TEXT))
     return pc.utf8_rtrim_whitespace(joined)
 
 

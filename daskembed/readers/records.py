@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from daskembed.errors import InputError
 from daskembed.readers.joins import Join, join
 from daskembed.readers.labelling import LABEL_NAMES, Candidates, Labelling, Labels, choose_labels
+from daskembed.readers.layout import Layout
 from daskembed.readers.tables.table import TEXT, Table, TableSource, key, per_record
 from daskembed.wording import counted, listed, shown
 
@@ -59,10 +60,12 @@ def record_table(
     warnings: Mapping[int, str] | None = None,
     derived: Mapping[str, pa.Array] | None = None,
     reserved: Collection[str] = (),
+    layout: Layout | None = None,
 ) -> pd.DataFrame:
     """Join the metadata, choose the labels, and add to `notes` what was understood.
 
     `derived` are the reader's own columns, and `reserved` the names of those to be added later.
+    `layout` is told what became of the input's columns.
     """
     found = Candidates(ids, others, others.named(LABEL_NAMES), file_labels)
     if found.column is not None and file_labels is not None:
@@ -80,6 +83,11 @@ def record_table(
     for index, name in enumerate(names):
         if name not in columns:
             columns[name] = _as_series(found.table, index)
+    if layout is not None:
+        pairs = [[given, kept] for given, kept in zip(found.table.names, names, strict=True)]
+        n_joined = len(pairs) - len(others.names)
+        layout.columns = pairs[n_joined:] + pairs[:n_joined]
+        layout.sources = {what: names[index] for what, index in labels.sources.items()}
     if warnings:
         columns["warning"] = np.full(len(ids), "", object)
         columns["warning"][list(warnings)] = list(warnings.values())
@@ -111,7 +119,7 @@ def _kept_names(
         name = name or f"column_{index + 1}"
         is_ours = name in own or name in reserved or _RESERVED.fullmatch(name)
         repeats = name in own and table.text(index).equals(own[name].cast(TEXT))
-        if is_ours and not repeats and labels.sources.get(name) != index:
+        if is_ours and not repeats and (name != "label" or labels.sources.get(name) != index):
             name = f"{name}_input"
         base, copy = name, 1
         while name in names or (name != table.names[index] and name in table.names):

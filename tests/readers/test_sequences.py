@@ -124,8 +124,8 @@ def test_sbol(write):
     ("text", "expected"),
     [
         ("acgt\nggcc\n", ["ACGT", "GGCC"]),
-        ("NA\nNAN\nINF\n", ["NA", "NAN", "INF"]),
-        ("sequence\nNA\nINF\n", ["NA", "INF"]),
+        ("NA\nNAN\nINF\n", ["", "NAN", "INF"]),
+        (">a\nNA\n>b\nINF\n", ["NA", "INF"]),
         ("DNA\nacgt\nggcc\n", ["ACGT", "GGCC"]),
         ("My parts, May\n\nacgt\nggcc\naacc\n", ["ACGT", "GGCC", "AACC"]),
         ("Parts\n\nsequence\nacgt\nggcc\n", ["ACGT", "GGCC"]),
@@ -150,12 +150,13 @@ def test_sequences_are_found(write, text, expected):
 
 
 def test_nothing_is_dropped_or_retyped(write):
-    text = "id,status,code,type,sequence\n007,new,010,x,ACGT\nNA,old,1.0,,\n007,,NA,y,AC?T\n"
+    text = "id,status,code,type,sequence\n007,new,010,x,ACGT\nNA,old,1.0,,\n007,,NA,y,AC%T\n"
     records = read_sequences(write(text))
     assert records.table.to_dict("list") == {
         "id": ["007", "NA", "007"],
         "label": ["x", "", "y"],
-        "status": ["ok", "empty sequence", "not a sequence: holds '?'"],
+        "status": ["ok", "empty sequence", "not a sequence: holds '%'"],
+        "spelling": ["", "", "=AC%T"],
         "status_input": ["new", "old", ""],
         "code": ["010", "1.0", "NA"],
         "type": ["x", "", "y"],
@@ -176,10 +177,82 @@ def test_a_full_cell_is_reported(tmp_path):
     assert warnings == ["probably cut short by a spreadsheet", ""]
 
 
-def test_na_among_bases_is_kept_and_reported(write):
-    records = read_sequences(write("id,seq\na,ACGT\nb,NA\n"))
-    assert records.sequences == ["ACGT", "NA"]
-    assert "not as a missing value" in records.table["warning"][1]
+@pytest.mark.parametrize("copies", [1, 150])  # long tables take another path than short ones
+def test_a_bare_na_is_missing_and_a_quoted_one_is_a_name(write, copies):
+    rows = 'a,MKVL,HA\nb,NA,NA\nNA,"NA","NA"\n' * copies
+    path = write(f"id,seq,label\n{rows}")
+    records = read_sequences(path)
+    assert [each[-3:] for each in columns(records)] == [
+        ["a", "b", "NA"],
+        ["HA", "", "NA"],
+        ["MKVL", "", "NA"],
+    ]
+    assert sum(f"in {copies} row" in note and "--keep-na" in note for note in records.notes) == 2
+    kept = read_sequences(path, keep_na=True)
+    assert (kept.table["label"][1], kept.sequences[1]) == ("NA", "NA")
+
+
+def test_na_in_a_data_frame_is_a_name():
+    frame = pd.DataFrame({"seq": ["ACGT", "GGCC"], "label": ["NA", None]})
+    assert read_sequences(frame).table["label"].tolist() == ["NA", ""]
+
+
+def test_own_names_never_collide_with_the_input_s(write):
+    text = "id,seq,length,length_input,verdict,group,lineage\na,ACGT,4,9,ok,x,B.1.1\n"
+    table = read_sequences(write(text)).table
+    assert table.iloc[0, 3:].to_dict() == {
+        "length_input_2": "4",
+        "length_input": "9",
+        "verdict_input": "ok",
+        "group_input": "x",
+        "lineage_input": "B.1.1",
+    }
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (">a;size=12;\nAC\n>b\nGG\n>c note;size=3\nTT\n", [12, 1, 3]),
+        ("sequence_id\tsequence\tduplicate_count\na\tAC\t7\nb\tGG\t\n", [7, 1]),
+        (">a genome_size=12\nAC\n", None),
+    ],
+)
+def test_abundance(write, text, expected):
+    table = read_sequences(write(text)).table
+    assert table.to_dict("list").get("abundance") == expected
+
+
+def test_a_hidden_sheet_is_passed_over(tmp_path):
+    with pd.ExcelWriter(path := tmp_path / "x.xlsx", engine="openpyxl") as writer:
+        pd.DataFrame({"seq": ["AC"]}).to_excel(writer, sheet_name="A", index=False)
+        pd.DataFrame({"seq": ["GG"]}).to_excel(writer, sheet_name="B", index=False)
+        writer.sheets["B"].sheet_state = "hidden"
+    assert read_sequences(path).sequences == ["AC"]
+    assert read_sequences(path, sheet="B").sequences == ["GG"]
+
+
+def test_a_folder_names_what_it_passes_over(write, tmp_path):
+    write(FASTA, "parts/a.contigs")
+    write("a\tx\nb\ty\n", "parts/labels.tsv")
+    write(b"\x89PNG", "parts/gel.png")
+    records = read_sequences(tmp_path / "parts", metadata=tmp_path / "parts/labels.tsv")
+    assert columns(records)[:2] == (["a", "b"], ["x", "y"])
+    assert any("passed over 1 file ('gel.png')" in note for note in records.notes)
+
+
+@pytest.mark.parametrize(
+    ("names", "sequences"),
+    [
+        (["alpha", "beta"], ["ACGTAC", "GGCCAA"]),
+        (["gene 1", "gene 2"], ["acgtac", "ggccaa"]),
+        (["HBA", "INS"], ["MVLSPADKTNVKAAW", "MALWMRLLPLLALLA"]),
+    ],
+)
+def test_names_and_sequences_on_alternate_lines(write, names, sequences):
+    text = "".join(f"{name}\n{each}\n" for name, each in zip(names, sequences, strict=True))
+    records = read_sequences(write(text))
+    assert records.table["id"].tolist() == [name.split()[0] for name in names]
+    assert records.sequences == [each.upper() for each in sequences]
 
 
 def test_words_for_nothing_are_not_peptides(write):

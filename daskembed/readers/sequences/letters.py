@@ -4,22 +4,27 @@ import re
 import string
 from collections.abc import Iterable
 
+import pyarrow as pa
+import pyarrow.compute as pc
+
 from daskembed.errors import InputError
 from daskembed.wording import shown
 
 NUCLEOTIDE, PROTEIN = "nucleotide", "protein"
 IUPAC = "ACGTURYSWKMBDHVNXI"  # with X for masked bases and I for inosine
 
-_GAPS = "-.~" + string.whitespace
+_GAPS = "-.~?" + string.whitespace
 _CAPITALS = string.ascii_uppercase.encode()
 _TO_CAPITALS = bytes.maketrans(string.ascii_lowercase.encode(), _CAPITALS)
 # Primers' ends, the positions in a pasted GenBank record, gaps and invisible characters.
 _DECORATION = re.compile(
-    r"^\s*5['\u2019\u2032]|3['\u2019\u2032]\s*$|(?<!\S)\d+(?!\S)|[-.~\s\u200b\ufeff\u2013]"
+    r"^\s*5['\u2019\u2032]|3['\u2019\u2032]\s*$|(?<!\S)\d+(?!\S)|[-.~?\s\u200b\ufeff\u2013]"
 )
 _FOREIGN = re.compile(r"[^A-Za-z*]")
 _LONGEST_PEPTIDE_OF_BASES = 19
 _BLOCK = 4096
+_ABSENT = ("None", "NaN", "nan", "null", "NULL", "N/A", "#N/A")  # as programs write "no value"
+_LONGEST_WORD = 20
 
 
 def clean_sequences(sequences: Iterable[str], alphabet: str | None = None) -> list[str]:
@@ -83,6 +88,27 @@ def is_nucleotide(text: str) -> bool:
     """Nothing but IUPAC codes, and at least half of them plain bases."""
     letters = bare(text).upper()
     return only(letters, IUPAC) and 2 * sum(map(letters.count, "ACGTUN")) >= len(letters) > 0
+
+
+def is_sequence(text: str, alphabet: str) -> bool:
+    """Whether typed text can be a sequence of this alphabet, and is not a word or a name.
+
+    >>> [is_sequence(text, NUCLEOTIDE) for text in ("GGWACWGG", "gattaca", "Escherichia", "mantis")]
+    [True, True, False, False]
+    """
+    letters = bare(text)
+    is_wordlike = len(letters) <= _LONGEST_WORD and not letters.isupper()
+    if alphabet == NUCLEOTIDE:
+        others = sum(letter not in "ACGTUN" for letter in letters.upper()) if is_wordlike else 0
+        return is_nucleotide(letters) and 5 * others <= len(letters)
+    is_phrase = len(text.split()) > 1 and not letters.isupper() and not letters.islower()
+    return is_letters(letters) and not (is_wordlike and letters.istitle()) and not is_phrase
+
+
+def present(cells: pa.Array) -> pa.Array:
+    """A table's cells, blank where a word such as None stands for no sequence."""
+    is_absent = pc.is_in(cells, pa.array(_ABSENT, cells.type))
+    return pc.if_else(is_absent, "", cells).cast(cells.type) if pc.any(is_absent).as_py() else cells
 
 
 def guess_alphabet(sequences: list[str]) -> str:

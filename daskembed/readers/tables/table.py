@@ -39,6 +39,7 @@ class Table:
     above: list[list[str]] = field(default_factory=list)  # the rows over the header
     delimiter: str = ""
     typed: bool = False  # from Parquet or a DataFrame, so the header is certain
+    short_names: list[str] = field(default_factory=list)  # the lower row of a header of two
 
     def __len__(self) -> int:
         return len(self.columns[0]) if self.columns else 0
@@ -72,16 +73,26 @@ class Table:
         present = [key(name) for name in self.names]
         return next((present.index(each) for each in keys if each in present), None)
 
-    def find(self, name: object, option: str) -> int:
-        """The column that an option names, by its name or its number from 1."""
+    def find(self, name: object, option: str, *, unique: bool = False) -> int:
+        """The column that an option names, by its name or its number from 1.
+
+        Of several with that name it is the first, unless it must be `unique`.
+        """
         name = str(name).strip()
-        index = self.names.index(name) if name in self.names else self.named([key(name) or name])
-        if index is None and name.isdecimal() and 1 <= int(name) <= len(self.names):
+        found = [i for i, each in enumerate(self.names) if each == name]
+        for names in (self.names, self.short_names):
+            found = found or [i for i, each in enumerate(names) if key(each) == (key(name) or name)]
+        if not found and name.isdecimal() and 1 <= int(name) <= len(self.names):
             return int(name) - 1
-        if index is None:
+        if not found:
             columns = listed(self.names, 12)
             raise InputError(f"{self.name}: {option} {shown(name)} is not among {columns}")
-        return index
+        if unique and any(not self.text(i).equals(self.text(found[0])) for i in found[1:]):
+            numbers = " and ".join(str(index + 1) for index in found[:2])
+            raise InputError(
+                f"{self.name}: columns {numbers} are both {shown(name)}; give {option} a number"
+            )
+        return found[0]
 
     def rows(self, selection: Any) -> "Table":
         """The rows with these numbers."""
@@ -90,7 +101,8 @@ class Table:
 
     def select(self, indices: Sequence[int]) -> "Table":
         names, columns = [self.names[i] for i in indices], [self.columns[i] for i in indices]
-        return replace(self, names=names, columns=columns)
+        short = [self.short_names[i] for i in indices] if self.short_names else []
+        return replace(self, names=names, columns=columns, short_names=short)
 
     def without_header(self) -> "Table":
         """The same table, with what was taken for the header as its first row."""
@@ -252,7 +264,11 @@ def _tidied(table: Table) -> Table:
                 f"{table.name}: the row that starts {row} has more cells than the header's "
                 f"{len(table.names)}; put quotes round cells that hold {table.delimiter!r}"
             )
-    table = table.select([i for i, name in enumerate(table.names) if name or filled[i].any()])
+    used = [index for index, name in enumerate(table.names) if name or filled[index].any()]
+    # A title may stand in a column that is otherwise blank; a row of headings keeps its places.
+    above = [[row[index] for index in used if index < len(row)] for row in table.above]
+    above = [new if any(new) else old for new, old in zip(above, table.above, strict=True)]
+    table = replace(table.select(used), above=above)
     kept = np.logical_or.reduce(filled)
     limits.check(table.name, int(kept.sum()), limits.RECORDS, "rows")
     return table if kept.all() else table.rows(np.flatnonzero(kept))

@@ -16,18 +16,20 @@ _REMARKS = re.compile(
 
 
 def read_sheet(name: str, data: bytes, sheet: str | int | None) -> tuple[str, list[list[str]]]:
-    """The sheet with this name or number (from 1), or else the only one that holds a table.
+    """The sheet with this name or number (from 1), or else the only visible one that holds a table.
 
     Returns its title, if another sheet was passed over, and its rows.
     """
-    from python_calamine import CalamineWorkbook
+    from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
     with files.reading(name, "workbook"):
         if data.startswith(files.ZIP):
             _check_archive(name, data)
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        titles = workbook.sheet_names
-        titles = titles if sheet is None else [_title(name, titles, sheet)]
+        listing = workbook.sheets_metadata
+        titles = [each.name for each in listing if each.visible == SheetVisibleEnum.Visible]
+        if sheet is not None:
+            titles = [_title(name, workbook.sheet_names, sheet)]
         sheets = [workbook.get_sheet_by_name(title, load_merged_cells=False) for title in titles]
         filled = [each for each in sheets if each.height]
         several = len(filled) > 1
@@ -68,4 +70,8 @@ def cell_text(cell: object) -> str:
         return cell.decode(errors="replace")
     if isinstance(cell, datetime.datetime):
         return str(cell).removesuffix(" 00:00:00")
+    if isinstance(cell, datetime.timedelta):  # as hours, where str() would write '1 day, 6:00:00'
+        minutes, seconds = divmod(abs(cell.total_seconds()), 60)
+        sign = "-" if cell.total_seconds() < 0 else ""
+        return f"{sign}{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:02g}"
     return str(cell)
