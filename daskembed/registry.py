@@ -11,6 +11,8 @@ from daskembed.errors import InputError
 DISTANCES = {
     "normalized_levenshtein": "daskembed.distances.edit:EditDistance",
     "infix": "daskembed.distances.infix:InfixDistance",
+    "local": "daskembed.distances.local:LocalDistance",
+    "tcrdist": "daskembed.distances.tcrdist:TCRdist",
     "normalized_indel": "daskembed.distances.edit:EditDistance",
     "normalized_hamming": "daskembed.distances.edit:EditDistance",
     "normalized_osa": "daskembed.distances.edit:EditDistance",

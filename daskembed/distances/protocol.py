@@ -64,6 +64,10 @@ class Distance(ABC):
         """What a store records, to make this distance again."""
         return {"metric": self.name, "costs": None, "both_strands": False}
 
+    def for_records(self, sequences: list[str], table: "pd.DataFrame") -> Self:
+        """The same distance, set up for what a store's first records hold besides sequences."""
+        return self
+
     def items_of(self, sequences: list[str], table: "pd.DataFrame") -> list[str]:
         """The text that stands for each record; "" leaves it out. Equal texts are one item."""
         return sequences
