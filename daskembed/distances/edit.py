@@ -11,14 +11,9 @@ import numpy as np
 from rapidfuzz import distance, process
 
 from daskembed.distances.alignment import Alignment, align_whole, on_either_strand
-from daskembed.distances.collection import lengths_of, pack, reverse_complements
-from daskembed.distances.protocol import (
-    GROUP,
-    PAIR_OVERHEAD,
-    Distance,
-    lower_triangle,
-    wanted_columns,
-)
+from daskembed.distances.collection import lengths_of, pack
+from daskembed.distances.lanes import KERNEL_LETTER, KERNEL_START, LONGEST_IN_A_LANE, LaneDistance
+from daskembed.distances.protocol import GROUP, PAIR_OVERHEAD, wanted_columns
 from daskembed.distances.selection import Selector, merged
 from daskembed.errors import InputError
 
@@ -30,20 +25,7 @@ _SCORERS = {
 }
 
 _FEWEST_LANES = 56  # a sweep takes as long as RapidFuzz does for about this many pairs
-_LONGEST_IN_A_LANE = 200_000  # past this, the kernel's planes would take gigabytes
-
-# Rough costs on one core, in seconds. They pick an engine and size the tiles; no result
-# depends on them.
-_KERNEL_CELL, KERNEL_LETTER, KERNEL_START = 0.5e-9, 2e-9, 0.6
-_RAPIDFUZZ_CELL, _WEIGHTED_CELL = 1.7e-11, 1.5e-9
-
-
-def lane_seconds(lengths: np.ndarray) -> np.ndarray:
-    """Each column's share of a row's letter. A group takes as long as its longest, however full."""
-    starts = np.arange(0, len(lengths), GROUP)
-    sizes = np.diff(starts, append=len(lengths))
-    widths = np.maximum.reduceat(lengths, starts) + PAIR_OVERHEAD
-    return np.repeat(widths * _KERNEL_CELL / sizes, sizes)
+_RAPIDFUZZ_CELL, _WEIGHTED_CELL = 1.7e-11, 1.5e-9  # rough seconds on one core
 
 
 def _fills_enough_lanes(rows: np.ndarray, columns: np.ndarray, diagonal: int | None) -> bool:
@@ -57,19 +39,18 @@ def _fills_enough_lanes(rows: np.ndarray, columns: np.ndarray, diagonal: int | N
 
 
 @dataclass(frozen=True)
-class EditDistance(Distance):
+class EditDistance(LaneDistance):
     """`costs` are those of an insertion, a deletion and a substitution."""
 
     name: str = "normalized_levenshtein"
     costs: tuple[float, ...] = (1, 1, 1)
-    both_strands: bool = False
-    may_load_kernel: bool = True
 
     @classmethod
     def named(
         cls, name: str, costs: Sequence[float] | None = None, both_strands: bool = False
     ) -> Self:
-        metric = cls(name, (1, 1, 1) if costs is None else tuple(map(float, costs)), both_strands)
+        costs = (1, 1, 1) if costs is None else tuple(map(float, costs))
+        metric = cls(name, costs, both_strands=both_strands)
         if len(metric.costs) != 3 or not all(1e-3 <= cost <= 1e3 for cost in metric.costs):
             raise InputError(
                 "costs are three numbers from 0.001 to 1000: insertion, deletion, substitution"
@@ -109,28 +90,15 @@ class EditDistance(Distance):
     def has_kernel(self) -> bool:
         return self.may_load_kernel and self.family == "levenshtein" and not self.weighted
 
-    def strands(self, sequences: Sequence[str]) -> list[Sequence[str]]:
-        return [sequences, reverse_complements(sequences)] if self.both_strands else [sequences]
-
     def rapidfuzz_seconds(self, rows: np.ndarray, columns: np.ndarray) -> float:
         """The time for all pairs of sequences with these lengths."""
         cells = float((rows + PAIR_OVERHEAD).sum()) * float((columns + PAIR_OVERHEAD).sum())
         return cells * (_WEIGHTED_CELL if self.weighted else _RAPIDFUZZ_CELL)
 
-    def row_work(self, lengths: np.ndarray) -> np.ndarray:
-        return (lengths + PAIR_OVERHEAD) * (2 if self.both_strands else 1)
-
     def column_seconds(self, lengths: np.ndarray) -> np.ndarray:
-        if not self.has_kernel or len(lengths) < _FEWEST_LANES:
-            return (lengths + PAIR_OVERHEAD) * (
-                _WEIGHTED_CELL if self.weighted else _RAPIDFUZZ_CELL
-            )
-        return lane_seconds(lengths)
-
-    def seconds(self, rows: np.ndarray, columns: np.ndarray) -> float:
-        """The time for all pairs, with the columns in the lanes if the kernel serves."""
-        filling = columns.sum() * KERNEL_LETTER if self.has_kernel else 0
-        return super().seconds(rows, columns) + float(filling)
+        if self.has_kernel and len(lengths) >= _FEWEST_LANES:
+            return super().column_seconds(lengths)
+        return (lengths + PAIR_OVERHEAD) * (_WEIGHTED_CELL if self.weighted else _RAPIDFUZZ_CELL)
 
     def for_job(self, rows: np.ndarray, columns: np.ndarray) -> Self:
         """This metric, kept from loading Numba for a job that RapidFuzz would finish first."""
@@ -149,7 +117,7 @@ class EditDistance(Distance):
             return False
         column_lengths = lengths_of(columns)
         return bool(
-            column_lengths.max() <= _LONGEST_IN_A_LANE
+            column_lengths.max() <= LONGEST_IN_A_LANE
             and _fills_enough_lanes(row_lengths, column_lengths, diagonal)
             and all(map(str.isascii, rows))
             and all(map(str.isascii, columns))
@@ -165,29 +133,15 @@ class EditDistance(Distance):
             return on_either_strand(align_whole, query, target)
         return align_whole(query, target)
 
-    def between(self, rows: Sequence[str], columns: Sequence[str]) -> np.ndarray:
-        return self.block(rows, columns)
-
-    def block(
-        self, rows: Sequence[str], columns: Sequence[str], diagonal: int | None = None
+    def _one_strand(
+        self, rows: Sequence[str], columns: Sequence[str], diagonal: int | None
     ) -> np.ndarray:
-        if diagonal is not None and diagonal >= len(columns):
-            diagonal = None
-        if diagonal is None and self._prefers_rows_in_lanes(rows, columns):
-            return np.ascontiguousarray(self.block(columns, rows).T)
-        by_kernel = self.kernel_serves(rows, columns, diagonal)
-        engine = self._by_kernel if by_kernel else self._by_rapidfuzz
-        out, *others = (engine(strand, columns, diagonal) for strand in self.strands(rows))
-        for other in others:
-            np.minimum(out, other, out=out)
-        return lower_triangle(out, diagonal)
+        if self.kernel_serves(rows, columns, diagonal):
+            return self._by_kernel(rows, columns, diagonal)
+        return self._by_rapidfuzz(rows, columns, diagonal)
 
     def _prefers_rows_in_lanes(self, rows: Sequence[str], columns: Sequence[str]) -> bool:
-        if not self.has_kernel or len(rows) < _FEWEST_LANES:
-            return False
-        row_lengths, column_lengths = lengths_of(rows), lengths_of(columns)
-        swapped = self.seconds(column_lengths, row_lengths)
-        return swapped < 0.7 * self.seconds(row_lengths, column_lengths)
+        return len(rows) >= _FEWEST_LANES and super()._prefers_rows_in_lanes(rows, columns)
 
     def _by_kernel(
         self, rows: Sequence[str], columns: Sequence[str], diagonal: int | None
@@ -208,8 +162,9 @@ class EditDistance(Distance):
         top, left = max(-diagonal, 0), max(diagonal, 0)
         size = max(0, min(len(rows) - top, len(columns) - left))
         square, middle = columns[left : left + size], slice(left, left + size)
-        # Given one list twice, RapidFuzz computes half of the square.
-        square_rows = rows[top : top + size] if self.both_strands else square
+        square_rows = rows[top : top + size]
+        if list(square_rows) == list(square):
+            square_rows = square  # given one list twice, RapidFuzz computes half of the square
         out[:, :left] = self._cdist(rows, columns[:left])
         out[top : top + size, middle] = self._cdist(square_rows, square)
         out[top + size :, middle] = self._cdist(rows[top + size :], square)

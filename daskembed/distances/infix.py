@@ -12,15 +12,9 @@ from typing import Any, Self
 import numpy as np
 
 from daskembed.distances.alignment import Alignment, align_infix, edits_inside, on_either_strand
-from daskembed.distances.collection import lengths_of, pack, reverse_complements
-from daskembed.distances.edit import KERNEL_LETTER, KERNEL_START, lane_seconds
-from daskembed.distances.protocol import (
-    GROUP,
-    PAIR_OVERHEAD,
-    Distance,
-    lower_triangle,
-    wanted_columns,
-)
+from daskembed.distances.collection import lengths_of, pack
+from daskembed.distances.lanes import KERNEL_START, LONGEST_IN_A_LANE, LaneDistance
+from daskembed.distances.protocol import GROUP, wanted_columns
 from daskembed.distances.selection import Selector
 from daskembed.errors import InputError
 from daskembed.kernels.keys import split_keys
@@ -31,10 +25,8 @@ _WIDER_BAND = 1.8  # how much longer the kernel takes than it does end to end
 
 
 @dataclass(frozen=True)
-class InfixDistance(Distance):
+class InfixDistance(LaneDistance):
     name: str = "infix"
-    both_strands: bool = False
-    may_load_kernel: bool = True
 
     @classmethod
     def named(
@@ -42,7 +34,7 @@ class InfixDistance(Distance):
     ) -> Self:
         if costs is not None:
             raise InputError(f"costs apply to Levenshtein distance, not to {name}")
-        return cls(name, both_strands)
+        return cls(name, both_strands=both_strands)
 
     def settings(self) -> dict[str, Any]:
         return super().settings() | {"both_strands": self.both_strands}
@@ -51,15 +43,8 @@ class InfixDistance(Distance):
     def free_ends(self) -> bool:
         return True
 
-    def row_work(self, lengths: np.ndarray) -> np.ndarray:
-        return (lengths + PAIR_OVERHEAD) * (2 if self.both_strands else 1)
-
     def column_seconds(self, lengths: np.ndarray) -> np.ndarray:
-        return lane_seconds(lengths) * _WIDER_BAND
-
-    def seconds(self, rows: np.ndarray, columns: np.ndarray) -> float:
-        """The time for all pairs, with the columns in the lanes."""
-        return super().seconds(rows, columns) + float(columns.sum() * KERNEL_LETTER)
+        return super().column_seconds(lengths) * _WIDER_BAND
 
     def for_job(self, rows: np.ndarray, columns: np.ndarray) -> Self:
         """This distance, kept from loading Numba for a job that Python would finish first."""
@@ -75,36 +60,24 @@ class InfixDistance(Distance):
     def selector(self, queries: Sequence[str], k: int = 0, radius: float = np.inf) -> Selector:
         return BandedSelector(self, queries, k, radius)
 
-    def between(self, rows: Sequence[str], columns: Sequence[str]) -> np.ndarray:
-        return self.block(rows, columns)
-
-    def block(
-        self, rows: Sequence[str], columns: Sequence[str], diagonal: int | None = None
-    ) -> np.ndarray:
-        if diagonal is not None and diagonal >= len(columns):
-            diagonal = None
-        if diagonal is None and self._prefers_rows_in_lanes(rows, columns):
-            return np.ascontiguousarray(self.block(columns, rows).T)
-        wanted = wanted_columns(len(rows), len(columns), diagonal)
-        return lower_triangle(self.within(rows, columns, np.ones(len(rows)), wanted), diagonal)
-
-    def within(
-        self, rows: Sequence[str], columns: Sequence[str], limits: np.ndarray, wanted: np.ndarray
-    ) -> np.ndarray:
-        """The distances from each row to its `wanted` first columns, exact up to its limit."""
-        out = self._one_strand(rows, columns, limits, wanted)
-        if self.both_strands:
-            other = self._one_strand(reverse_complements(rows), columns, limits, wanted)
-            np.minimum(out, other, out=out)
-        return out
-
-    def _prefers_rows_in_lanes(self, rows: Sequence[str], columns: Sequence[str]) -> bool:
-        row_lengths, column_lengths = lengths_of(rows), lengths_of(columns)
-        swapped = self.seconds(column_lengths, row_lengths)
-        return swapped < 0.7 * self.seconds(row_lengths, column_lengths)
+    def within(self, rows: Sequence[str], columns: Sequence[str], limits: np.ndarray) -> np.ndarray:
+        """A block in which any distance over its row's limit may be too large."""
+        too_long = lengths_of(columns).max(initial=0) > LONGEST_IN_A_LANE
+        if too_long or 4 * len(columns) < min(len(rows), GROUP):  # the lanes would be nearly empty
+            return self.block(rows, columns)
+        wanted = wanted_columns(len(rows), len(columns), None)
+        return np.minimum.reduce(
+            [self._fill(s, columns, wanted, limits) for s in self.strands(rows)]
+        )
 
     def _one_strand(
-        self, rows: Sequence[str], columns: Sequence[str], limits: np.ndarray, wanted: np.ndarray
+        self, rows: Sequence[str], columns: Sequence[str], diagonal: int | None
+    ) -> np.ndarray:
+        wanted = wanted_columns(len(rows), len(columns), diagonal)
+        return self._fill(rows, columns, wanted, np.ones(len(rows)))
+
+    def _fill(
+        self, rows: Sequence[str], columns: Sequence[str], wanted: np.ndarray, limits: np.ndarray
     ) -> np.ndarray:
         out = np.zeros((len(rows), len(columns)), np.float32)
         if self.may_load_kernel and all(map(str.isascii, [*rows, *columns])):
@@ -140,8 +113,7 @@ class BandedSelector(Selector):
             limits = split_keys(self.heaps[:, 0])[1].astype(np.float64)
         else:
             limits = np.full(len(queries), float(self.radius))
-        wanted = wanted_columns(len(queries), len(references), None)
-        return self.distance.within(queries, references, limits, wanted)
+        return self.distance.within(queries, references, limits)
 
 
 def _one_pair(first: str, second: str) -> float:

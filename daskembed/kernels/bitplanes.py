@@ -20,6 +20,7 @@ LANES = 64 * WORDS
 # Table rows swept together, their deltas in registers: AVX-512 has 32, the others 16.
 ROWS = 5 if HAS_AVX512 else 4
 COLUMNS = 4  # a sweep covers a multiple of this; at least ROWS - 1
+_SPREAD_AT_ONCE = 128 if HAS_AVX512 else 32
 
 _PLANE = ir.VectorType(ir.IntType(64), WORDS)
 _NONE, _ALL = _PLANE([0] * WORDS), _PLANE([-1] * WORDS)
@@ -216,7 +217,7 @@ def _emit_deepest(
 
 def _emit_spread(code: Code, digits: Memory, n_digits: Any, totals: Memory) -> None:
     """Turn planes of binary digits into one 32-bit integer for each lane."""
-    count = 128 if HAS_AVX512 else 32
+    count = _SPREAD_AT_ONCE
     integers, flags = ir.VectorType(ir.IntType(32), count), ir.VectorType(ir.IntType(1), count)
     pieces = digits.at(0, ir.IntType(count))
     with code.loop(0, INDEX(LANES // count)) as piece:

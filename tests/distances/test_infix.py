@@ -25,7 +25,7 @@ def oracle(x, y):
 
 
 def by_kernel(x, y, limit=1.0):
-    return InfixDistance().within(x, y, np.full(len(x), limit), np.full(len(x), len(y)))
+    return InfixDistance().within(x, y, np.full(len(x), limit))
 
 
 def fragments(seed, length, n, letters="ACGT"):
@@ -70,7 +70,7 @@ def test_kernel_uses_every_lane():
 
 
 def test_kernel_on_empty_and_long_sequences():
-    found = by_kernel(["", "ACG", "A" * 70_000], ["", "ACG", "C" * 300, "A" * 70_000 + "C"], 0.01)
+    found = by_kernel(["", "ACG", "A" * 70_000], ["", "ACG", "C" * 300, "A" * 70_000 + "C"], 0.001)
     assert found[0].tolist() == [0, 1, 1, 1]
     assert found[2, [0, 2, 3]].tolist() == [1, 1, 0]
 

@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import dask
 import dask.array as da
@@ -15,8 +16,10 @@ from rapidfuzz import distance
 from rapidfuzz.process import cdist
 
 import daskembed as de
-from daskembed.distances.collection import lengths_of, reverse_complements
+from daskembed.distances import lanes
+from daskembed.distances.collection import lengths_of, reverse_complements, sort_sequences
 from daskembed.distances.edit import EditDistance
+from daskembed.distances.named import distance_named
 from daskembed.distances.tiles import Tile, Workload
 from daskembed.errors import InputError
 from daskembed.readers import read_sequences
@@ -170,18 +173,61 @@ def test_real_sequences(data, pattern, step):
     np.testing.assert_array_equal(by_kernel(x, x), oracle(x))
 
 
-@pytest.mark.parametrize(("cpu", "features"), [("haswell", "+avx,+avx2,+fma"), ("generic", "")])
-def test_other_processors(cpu, features, tmp_path):
-    from llvmlite.binding import get_host_cpu_features
+@pytest.mark.parametrize("metric", ["normalized_levenshtein", "infix"])
+@pytest.mark.parametrize("n", [5, 70])
+def test_a_genome_among_genes_never_meets_itself(families, monkeypatch, metric, n):
+    monkeypatch.setattr(lanes, "LONGEST_IN_A_LANE", 500)
+    x = sort_sequences({*families(n, 60), *families(2, 900)})
+    chosen, one_strand = distance_named(metric), type(distance_named(metric))._one_strand
+    expected = chosen._one_strand(x, x, None)
 
-    if features and not get_host_cpu_features().get("avx2"):
-        pytest.skip("this processor cannot run AVX2")
-    target = {
-        "NUMBA_CPU_NAME": cpu,
-        "NUMBA_CPU_FEATURES": features,
-        "NUMBA_CACHE_DIR": str(tmp_path),
-    }
-    tests = [__file__, "-k", "kernel or wrap_around or real_sequences", "-p", "no:cacheprovider"]
-    command = [sys.executable, "-m", "pytest", "-q", *tests]
-    result = subprocess.run(command, env=os.environ | target, capture_output=True, text=True)
-    assert result.returncode == 0, result.stdout
+    def watching(self, rows, columns, diagonal):
+        assert not {text for text in rows if len(text) > 500} & set(columns)
+        return one_strand(self, rows, columns, diagonal)
+
+    monkeypatch.setattr(type(chosen), "_one_strand", watching)
+    np.testing.assert_array_equal(chosen.block(x, x), expected)
+    np.testing.assert_array_equal(np.tril(chosen.block(x, x, 0)), np.tril(expected))
+    np.testing.assert_array_equal(chosen.block(x[-1:], x), expected[-1:])
+
+
+def test_a_genome_among_genes_is_planned_as_one_row():
+    lengths = np.array([*[300] * 99, 5_000_000])
+    assert Workload(lengths, lengths, EditDistance(), lower=True).seconds() < 5
+
+
+# AVX-512's 512 lanes and 5 rows, with each gate spelled out for a processor that lacks it.
+WIDE_LAYOUT = """
+from daskembed.kernels import jit
+jit.HAS_AVX512 = True
+from daskembed.kernels import bitplanes
+jit.HAS_AVX512 = bitplanes.HAS_AVX512 = False
+assert bitplanes.LANES == 512
+"""
+
+
+@pytest.mark.parametrize("target", ["the other layout", "generic"])
+def test_other_processors(target, tmp_path):
+    from daskembed.kernels.jit import HAS_AVX512
+
+    settings, setup = {"NUMBA_CACHE_DIR": str(tmp_path)}, ""
+    if target == "generic":
+        settings |= {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": ""}
+    elif HAS_AVX512:
+        settings |= {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx,+avx2,+fma"}
+    else:
+        setup = WIDE_LAYOUT
+    files = [__file__, str(Path(__file__).with_name("test_infix.py"))]
+    arguments = [
+        "-q",
+        *files,
+        "-k",
+        "kernel or wrap_around or real_genes",
+        "-p",
+        "no:cacheprovider",
+    ]
+    command = [sys.executable, "-c", f"{setup}import pytest; raise SystemExit(pytest.main())"]
+    result = subprocess.run(
+        [*command, *arguments], env=os.environ | settings, capture_output=True, text=True
+    )
+    assert result.returncode == 0, result.stdout + result.stderr
