@@ -21,7 +21,7 @@ _FEWEST_HASHED = 3000  # with fewer on either side, comparing all pairs is as fa
 
 
 class Edges(NamedTuple):
-    """Pairs of items, sorted by row and then by distance."""
+    """Pairs of items, and their distances."""
 
     rows: np.ndarray
     columns: np.ndarray
@@ -76,21 +76,18 @@ def radius_neighbors_graph(
         edges = _hashed(queries.items, references.items, radius, distance)
     else:
         queries, references, distance = prepare(x, y, metric, costs, both_strands)
-        edges = _scanned(queries.items, references.items, radius, distance)
+        rows, keys = within(queries.items, references.items, radius, distance).T
+        edges = Edges(rows, *split_keys(keys))
     copies = references.counts[edges.columns]
     return between_records(edges, copies, queries, references, drop_self=y is None)
 
 
-def edges_within(queries: Block, references: Block, radius: float, distance: Distance) -> Edges:
-    """All pairs of items within `radius`, inclusive."""
-    if texts := _hashable(queries, references, radius, distance):
-        return _hashed(*texts, radius, distance)
-    return _scanned(queries, references, radius, distance)
-
-
-def _scanned(queries: Block, references: Block, radius: float, distance: Distance) -> Edges:
-    rows, keys = within(queries, references, radius, distance).T
-    return Edges(rows, *split_keys(keys))
+def hashed_edges(
+    queries: Block, references: Block, radius: float, distance: Distance
+) -> Edges | None:
+    """All pairs of items within `radius`, if hashing can find them and is the faster way."""
+    texts = _hashable(queries, references, radius, distance)
+    return _hashed(*texts, radius, distance) if texts else None
 
 
 def _counts_edits(distance: Distance) -> bool:

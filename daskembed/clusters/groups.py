@@ -1,0 +1,234 @@
+"""Groups at a threshold: greedy centroids, or single linkage.
+
+A stored neighbour list that reaches past the threshold holds all of its item's pairs. An item whose
+list does not is *crowded*. Only a pair of two crowded items can be unknown, so only those are
+compared again.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+
+from daskembed import progress
+from daskembed.distances.protocol import Distance
+from daskembed.kernels.keys import EMPTY, make_keys, split_keys
+from daskembed.neighbors.exact import Neighbors
+from daskembed.neighbors.radius import Edges, hashed_edges
+from daskembed.parallel.execution import in_threads, spans
+
+_BATCH = 1024  # crowded entries that are compared among themselves at a time
+_KEPT_OF_CROWDED = 8  # neighbours; they only spare single linkage some comparisons
+_MAX_EXHAUSTIVE = 20_000  # crowded entries of which single linkage compares every pair
+
+
+@dataclass(frozen=True)
+class Entries:
+    """The distinct items of each partition, in the order in which they may become centroids.
+
+    Only entries of one partition may share a group.
+    """
+
+    item: np.ndarray
+    partition: np.ndarray
+    of_record: np.ndarray  # each record's entry
+
+    @classmethod
+    def of(
+        cls, index: np.ndarray, partition: np.ndarray, abundance: np.ndarray, rank: np.ndarray
+    ) -> "Entries":
+        """From each record's item, partition and abundance. An item's `rank` breaks ties."""
+        keys, of_record = np.unique(partition * len(rank) + index, return_inverse=True)
+        partition, item = np.divmod(keys, len(rank))
+        order = np.lexsort((rank[item], -np.bincount(of_record, abundance), partition))
+        return cls(item[order], partition[order], np.argsort(order)[of_record])
+
+    def __len__(self) -> int:
+        return len(self.item)
+
+    def joined(self, edges: Edges) -> Edges:
+        """Edges between items, as edges between their entries in each partition that has both."""
+        if not self.partition.any():
+            entry = np.argsort(self.item).astype(np.int32)
+            return Edges(entry[edges.rows], entry[edges.columns], edges.distances)
+        entries = pd.DataFrame({"rows": self.item, "partition": self.partition}).reset_index()
+        pairs = pd.DataFrame(edges._asdict()).merge(entries, on="rows")
+        known = pd.MultiIndex.from_arrays([self.item, self.partition])
+        others = known.get_indexer(pd.MultiIndex.from_frame(pairs[["columns", "partition"]]))
+        pairs = pairs.assign(others=others)[others >= 0]
+        return Edges(*(pairs[name].to_numpy() for name in ("index", "others", "distances")))
+
+
+@dataclass(frozen=True)
+class RadiusGraph:
+    """The pairs of entries within `radius`: those that are `known`, and a way to find the rest."""
+
+    texts: np.ndarray  # each entry's item
+    partition: np.ndarray
+    distance: Distance
+    radius: float
+    known: Edges
+    crowded: np.ndarray  # the entries that may have other edges, to each other
+
+    @classmethod
+    def of(
+        cls,
+        entries: Entries,
+        items: list[str],
+        distance: Distance,
+        radius: float,
+        neighbors: Neighbors | None,
+    ) -> "RadiusGraph":
+        if edges := hashed_edges(items, items, radius, distance):
+            is_crowded = np.zeros(len(items), bool)
+        elif neighbors is None:
+            edges, is_crowded = _joined_edges([]), np.ones(len(items), bool)
+        else:
+            edges, is_crowded = _from_neighbors(neighbors, radius)
+        texts, crowded = np.array(items, object), np.flatnonzero(is_crowded[entries.item])
+        known = entries.joined(edges)
+        return cls(texts[entries.item], entries.partition, distance, radius, known, crowded)
+
+    def search(self, rows: np.ndarray, columns: np.ndarray, radius: float | None = None) -> Edges:
+        """Compare some entries with others."""
+        rows, columns = (self._by_length(side) for side in (rows, columns))
+        blocks = [
+            (rows[a], columns[b]) for a in spans(len(rows), 512) for b in spans(len(columns), 2048)
+        ]
+        compare = partial(self._compare, self.radius if radius is None else radius)
+        return _joined_edges(in_threads(compare, blocks))
+
+    def _by_length(self, entries: np.ndarray) -> np.ndarray:
+        """Like lengths side by side keep the kernels' bands narrow."""
+        return entries[np.argsort(self.distance.sizes(self.texts[entries]), kind="stable")]
+
+    def _compare(self, radius: float, block: tuple[np.ndarray, np.ndarray]) -> Edges:
+        rows, columns = block
+        selector = self.distance.selector(self.texts[rows].tolist(), radius=radius)
+        selector.offer(self.texts[columns].tolist(), 0)
+        found, keys = selector.within().T
+        others, distances = split_keys(keys)
+        rows, columns = rows[found], columns[others]
+        together = self.partition[rows] == self.partition[columns]
+        return Edges(rows[together], columns[together], distances[together])
+
+
+def _joined_edges(parts: list[Edges]) -> Edges:
+    none = Edges(np.empty(0, np.int32), np.empty(0, np.int32), np.empty(0, np.float32))
+    return Edges(*map(np.concatenate, zip(none, *parts, strict=True)))
+
+
+def _from_neighbors(neighbors: Neighbors, radius: float) -> tuple[Edges, np.ndarray]:
+    """The edges in the lists, and which items are crowded."""
+    n_items, k = neighbors.indices.shape
+    parts, crowded = [], np.zeros(n_items, bool)
+    for block in spans(n_items, 65_536):
+        indices, distances = neighbors.indices[block], neighbors.distances[block]
+        near = (distances <= np.float32(radius)) & (indices >= 0)
+        if k < n_items - 1:
+            crowded[block] = near[:, -1] | (indices[:, -1] < 0)
+        near[crowded[block], _KEPT_OF_CROWDED:] = False
+        rows = (block.start + np.nonzero(near)[0]).astype(np.int32)
+        parts.append(Edges(rows, indices[near], distances[near]))
+    return _joined_edges(parts), crowded
+
+
+def greedy_centroids(graph: RadiusGraph) -> np.ndarray:
+    """Each entry's centroid: the nearest among those before it, or if none is in reach, itself."""
+    n = len(graph.texts)
+    nearest = np.full(n, EMPTY)  # as a key: the distance, then the centroid
+    covered = np.zeros(n, bool)
+    known = _later_neighbors(graph.known, n)
+
+    def offer(edges: Edges) -> None:
+        for entries, centroids in (edges.rows, edges.columns), (edges.columns, edges.rows):
+            usable = (centroids < entries) & ~covered[centroids]
+            keys = make_keys(edges.distances[usable], centroids[usable])
+            np.minimum.at(nearest, entries[usable], keys)
+            covered[entries[usable]] = True
+
+    centroids = graph.crowded[:0]  # the crowded ones so far
+    for span, batch in _batches(graph.crowded, n):
+        centroids = centroids[graph.partition[centroids] == graph.partition[span.start]]
+        offer(graph.search(batch, centroids))
+        candidates = batch[~covered[batch]]
+        among = graph.search(candidates, candidates)
+        among_later = _later_neighbors(among, span.stop)
+        for entry in (span.start + np.flatnonzero(~covered[span])).tolist():
+            if not covered[entry]:
+                for later in known, among_later:
+                    covered[later.indices[later.indptr[entry] : later.indptr[entry + 1]]] = True
+        new = candidates[~covered[candidates]]
+        offer(among)
+        offer(graph.search(np.setdiff1d(batch, candidates), new))
+        centroids = np.concatenate([centroids, new])
+        progress.report("Groups", span.stop / n)
+    offer(graph.known)
+    return np.where(covered, split_keys(nearest)[0], np.arange(n))
+
+
+def _batches(crowded: np.ndarray, n: int) -> Iterator[tuple[slice, np.ndarray]]:
+    """All entries in order, in spans that each hold a batch of the crowded ones."""
+    starts = [0, *crowded[_BATCH::_BATCH].tolist()]
+    for number, (start, stop) in enumerate(zip(starts, [*starts[1:], n], strict=True)):
+        yield slice(start, stop), crowded[number * _BATCH : (number + 1) * _BATCH]
+
+
+def _later_neighbors(edges: Edges, n: int) -> sparse.csr_array:
+    apart = edges.rows != edges.columns
+    ends = edges.rows[apart], edges.columns[apart]
+    return _adjacency(np.minimum(*ends), np.maximum(*ends), n)
+
+
+def _adjacency(rows: np.ndarray, columns: np.ndarray, n: int) -> sparse.csr_array:
+    return sparse.csr_array((np.ones(len(rows), bool), (rows, columns)), (n, n))
+
+
+def single_linkage(graph: RadiusGraph) -> np.ndarray:
+    """The first entry of each entry's connected component."""
+    n = len(graph.texts)
+    centroid = greedy_centroids(graph)  # a cheap way to link most of each crowd
+    links = [(graph.known.rows, graph.known.columns), (np.arange(n), centroid)]
+    component = _components(links, n)
+    bridges = [(np.arange(n), component), *_bridges(graph, component, centroid)]
+    return _components(bridges, n)
+
+
+def _components(links: list[tuple[np.ndarray, np.ndarray]], n: int) -> np.ndarray:
+    rows, columns = map(np.concatenate, zip(*links, strict=True))
+    labels = connected_components(_adjacency(rows, columns, n), directed=False)[1]
+    return np.unique(labels, return_index=True)[1][labels]
+
+
+def _bridges(
+    graph: RadiusGraph, component: np.ndarray, centroid: np.ndarray
+) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """The pairs of components that an edge between two crowded entries joins."""
+    n, crowded = len(component), graph.crowded
+    sizes = np.bincount(component[crowded], minlength=n)[component]
+    order = component, sizes, graph.partition  # the largest last, so that it is never a query
+    crowded = crowded[np.lexsort([key[crowded] for key in (centroid, *order)])]
+    components, partitions, centroids = (a[crowded] for a in (component, graph.partition, centroid))
+    in_reach = (
+        _centroids_in_reach(graph, np.unique(centroids)) if len(crowded) > _MAX_EXHAUSTIVE else None
+    )
+    for batch in spans(len(crowded), _BATCH):
+        rest = slice(batch.start, partitions.searchsorted(partitions[batch][-1], "right"))
+        wanted = components[rest] != components[batch.start]
+        if in_reach is not None:
+            wanted &= np.isin(centroids[rest], in_reach[np.unique(centroids[batch])].indices)
+        others = crowded[rest][wanted]
+        for part in spans(len(others), 16 * _BATCH):
+            rows, columns, _ = graph.search(crowded[batch], others[part])
+            yield np.divmod(np.unique(component[rows] * n + component[columns]), n)
+        progress.report("Links", batch.stop / len(crowded))
+
+
+def _centroids_in_reach(graph: RadiusGraph, centroids: np.ndarray) -> sparse.csr_array:
+    """By the triangle inequality, linked entries have centroids within three radii."""
+    rows, columns, _ = graph.search(centroids, centroids, 3 * graph.radius)
+    return _adjacency(rows, columns, len(graph.texts))
