@@ -2,6 +2,10 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
+
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from daskembed.errors import InputError
 from daskembed.wording import shown
@@ -43,20 +47,26 @@ _OTHER_ENDINGS = {
     FAMILY: r"\w+(aceae|(?<!mycet)(?<!phyc)idae)",
     BETWEEN: r"\w+(idae|eae|inae|ini|oidea|mycotina|phytina|viria)|.* (group|complex|clade)",
 }
-_PLACEHOLDER = re.compile(
-    r"(^|[ _])(un(classified|cultured|identified|known|assigned|named|determined)|metagenome)"
-    r"(?![a-z])"
+_PLACEHOLDER = (
+    r"(?i)(^|[ _])(un(classified|cultured|identified|known|assigned|named|determined)|metagenome)"
+    r"([^a-z]|$)"
     r"|incertae[ _]sedis$"  # with a number after it, it names one of RDP's groups
     r"|^(n/?a|nan|none|null|other|ambiguous_taxa|environmental samples|no blast hit|[-_.?]*)$"
-    r"|[ _](spp?|bacterium|archaeon)(?![a-z])"
-    r"|(?-i:_(X+|ph|cl|or|fa|ge)$)",  # the parent's name repeated, in PR2 and mothur
-    re.IGNORECASE,
+    r"|[ _](spp?|bacterium|archaeon)([^a-z]|$)"
+    r"|(?-i:_(X+|ph|cl|or|fa|ge)$)"  # the parent's name repeated, in PR2 and mothur
 )
 
 
+@lru_cache(2**16)
 def is_placeholder(name: str) -> bool:
     """Whether this stands where a name is lacking, as 'uncultured' and 'Bacillus sp.' do."""
-    return _PLACEHOLDER.search(name) is not None
+    return re.search(_PLACEHOLDER, name) is not None
+
+
+def without_placeholders(names: Sequence[str]) -> list[str]:
+    distinct = pa.array(set(names), pa.large_string())
+    blank = set(distinct.filter(pc.match_substring_regex(distinct, _PLACEHOLDER)).to_pylist())
+    return ["" if name in blank else name for name in names]
 
 
 def stem(name: str) -> str:

@@ -1,6 +1,7 @@
 """How references write a lineage: where it stands in a header, and how it splits into names."""
 
 import re
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -33,6 +34,7 @@ _PIECE = re.compile(
     \s*"?(?P<name>.*?)"?\s*(?:\(\d[\d.]*%?\))?\s*""",
     re.VERBOSE | re.DOTALL,
 )
+_MARKED = re.compile(r'[_:=("]')
 _WORD_AND_TAXID = re.compile(rf"\s*(?P<word>{_RANK_WORDS})_(?P<name>.*_\d+)\s*")
 
 
@@ -40,7 +42,14 @@ class Taxon(NamedTuple):
     """One name of a lineage."""
 
     name: str  #: without its prefix, quotes or confidence
-    rank: str | None  #: one of RANKS or BETWEEN, or None while it is not known
+    rank: str | None  #: one of RANKS or BETWEEN, or None if the text does not state it
+
+
+class Taxa(NamedTuple):
+    """The names of a lineage, and their ranks."""
+
+    names: tuple[str, ...]
+    ranks: Sequence[str | None]
 
 
 def find(header: str) -> str:
@@ -70,22 +79,35 @@ def separator(text: str) -> str:
     return next((each for each in "|," if each in text), ";")
 
 
-def split(text: str) -> list[Taxon]:
+def split(text: str) -> Taxa:
     """The names of a lineage, with the ranks that the text itself states."""
-    pieces = text.split(separator(text))
-    if len(pieces) > 1 and pieces[1].strip() == "rootrank":  # RDP follows each name by its rank
-        return [
-            Taxon(taxon(name).name, SYNONYMS.get(rank.strip(), BETWEEN))
-            for name, rank in zip(pieces[::2], pieces[1::2], strict=False)
-        ]
-    if not pieces[-1].strip():
-        pieces.pop()
-    return list(map(taxon, pieces))
+    mark = separator(text)
+    text = text.rstrip().removesuffix(mark)
+    if states_ranks_after(text):
+        pieces = text.split(mark)
+        ranks = [SYNONYMS.get(rank.strip(), BETWEEN) for rank in pieces[1::2]]
+        return Taxa(tuple(taxon(piece).name for piece in pieces[::2])[: len(ranks)], ranks)
+    above, has_parent, last = text.rpartition(mark)
+    names, stated = _split_parent(above, mark) if has_parent else ((), ())
+    name, rank = taxon(last)
+    return Taxa((*names, name), (*stated, rank)) if text else Taxa((), ())
 
 
-@lru_cache(2**16)
+def states_ranks_after(text: str) -> bool:
+    """RDP follows each name by its rank."""
+    return ";rootrank" in text
+
+
+@lru_cache(2**16)  # many species share a genus
+def _split_parent(text: str, mark: str) -> tuple[tuple[str, ...], tuple[str | None, ...]]:
+    taxa = list(map(taxon, text.split(mark)))
+    return tuple(each.name for each in taxa), tuple(each.rank for each in taxa)
+
+
 def taxon(piece: str) -> Taxon:
     """Read one name, such as 'g__Vibrio' or 'Vibrio(98)'."""
+    if not _MARKED.search(piece):
+        return Taxon(piece.strip(), None)
     if match := _WORD_AND_TAXID.fullmatch(piece):
         return Taxon(match["name"], SYNONYMS[match["word"]])
     match = _PIECE.fullmatch(piece)

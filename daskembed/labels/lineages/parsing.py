@@ -1,7 +1,6 @@
 """Parse the lineages of a collection into named ranks."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from functools import lru_cache
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from daskembed.labels.lineages import notation
 from daskembed.labels.lineages.names import (
@@ -17,11 +16,10 @@ from daskembed.labels.lineages.names import (
     is_placeholder,
     rank_by_ending,
     stem,
+    without_placeholders,
 )
-from daskembed.labels.lineages.notation import Taxon
+from daskembed.labels.lineages.notation import Taxa
 from daskembed.labels.lineages.ranking import rank_names
-
-_is_blank = lru_cache(2**16)(is_placeholder)
 
 
 def parse(texts: Sequence[str]) -> dict[str, list[str]]:
@@ -34,31 +32,25 @@ def parse(texts: Sequence[str]) -> dict[str, list[str]]:
     """
     columns = {rank: [""] * len(texts) for rank in RANKS}
     for row, (names, ranks) in enumerate(ranked(texts)):
-        for name, rank in zip(names, ranks, strict=True):
+        for name, rank in zip(names, ranks, strict=False):
             if rank in columns:
                 columns[rank][row] = name
     return _tidied(columns)
 
 
-def ranked(texts: Sequence[str]) -> list[tuple[Sequence[str], Sequence[str | None]]]:
+def ranked(texts: Sequence[str]) -> Iterator[Taxa]:
     """The names of each lineage as they stand, and their ranks."""
-    lineages: list[tuple[Sequence[str], Sequence[str | None]]] = []
-    unranked = {}
+    stated, unranked = {}, []
     for row, text in enumerate(texts):
-        taxa = notation.split(text)
-        names, ranks = zip(*taxa, strict=True) if taxa else ((), ())
-        lineages.append((names, ranks))
-        if names and not _states_ranks(ranks):
-            while len(names) > 1 and not names[-1]:
-                names = names[:-1]
-            unranked[row] = names
-    for row, ranks in zip(unranked, rank_names(list(unranked.values())), strict=True):
-        lineages[row] = (unranked[row], ranks)
-    return lineages
-
-
-def _states_ranks(ranks: Sequence[str | None]) -> bool:
-    return ranks[0] is not None or 2 * ranks.count(None) < len(ranks)
+        names, ranks = taxa = notation.split(text)
+        if not names or ranks[0] is not None or 2 * ranks.count(None) < len(ranks):
+            stated[row] = taxa
+            continue
+        while len(names) > 1 and not names[-1]:
+            names = names[:-1]
+        unranked.append(names)
+    found = map(Taxa, unranked, rank_names(unranked))
+    return (stated[row] if row in stated else next(found) for row in range(len(texts)))
 
 
 def from_columns(cells: Mapping[str, Sequence[str]]) -> dict[str, list[str]]:
@@ -68,11 +60,7 @@ def from_columns(cells: Mapping[str, Sequence[str]]) -> dict[str, list[str]]:
 
 def _tidied(columns: Mapping[str, Sequence[str]]) -> dict[str, list[str]]:
     """Blank the placeholders, put the genus before a bare epithet, and drop the empty ranks."""
-    names = {
-        rank: ["" if _is_blank(name) else name for name in columns[rank]]
-        for rank in RANKS
-        if rank in columns
-    }
+    names = {rank: without_placeholders(columns[rank]) for rank in RANKS if rank in columns}
     if GENUS in names and SPECIES in names:
         names[SPECIES] = list(map(_binomial, names[GENUS], names[SPECIES]))
     return {rank: column for rank, column in names.items() if any(column)}
@@ -88,20 +76,17 @@ def _binomial(genus: str, species: str) -> str:
 
 def are_lineages(texts: Iterable[str]) -> bool:
     """Whether most of these texts are lineages, and not other lists such as 'kinase; membrane'."""
-    verdicts = [
-        _is_lineage(notation.split(text))
-        for text in texts
-        if not is_placeholder(text) or notation.separator(text) in text
-    ]
-    return 2 * sum(verdicts) > len(verdicts)
+    lineages = [notation.split(text) for text in texts]
+    named = [taxa for taxa in lineages if not all(map(is_placeholder, taxa.names))]
+    return 2 * sum(map(_is_lineage, named)) > len(named)
 
 
-def _is_lineage(taxa: list[Taxon]) -> bool:
-    if len(taxa) < 2:
+def _is_lineage(taxa: Taxa) -> bool:
+    if len(taxa.names) < 2:
         return False
-    if sum(taxon.rank in RANKS for taxon in taxa) > 1 or stem(taxa[0].name) in DOMAINS + ROOTS:
+    if sum(rank in RANKS for rank in taxa.ranks) > 1 or stem(taxa.names[0]) in DOMAINS + ROOTS:
         return True
-    words = [taxon.name for taxon in taxa if taxon.name[:1].isupper()]
+    words = [name for name in taxa.names if name[:1].isupper()]
     ranks = {rank_by_ending(word, prokaryote=False) for word in words}
     return len(words) > 2 and not ranks.isdisjoint(RANKS)
 
@@ -123,15 +108,15 @@ def split(text: str, ranks: Sequence[str]) -> list[str]:
         parsed.setdefault(KINGDOM, parsed.get(DOMAIN, ""))
     elif KINGDOM not in ranks:
         parsed.setdefault(DOMAIN, parsed.get(KINGDOM, ""))
-    placed = dict(zip(ranks, (taxon.name for taxon in taxa), strict=False))
+    placed = dict(zip(ranks, taxa.names, strict=False))
     misplaced = any(
         name != placed.get(rank)
         and (rank == SPECIES or rank == rank_by_ending(name, prokaryote=False))
         for rank, name in parsed.items()
         if rank in (ORDER, FAMILY, SPECIES)
     )
-    has_blank = not all(taxon.name for taxon in taxa)
-    if len(taxa) > len(ranks) or any(taxon.rank for taxon in taxa) or (misplaced and not has_blank):
+    has_blank = not all(taxa.names)
+    if len(taxa.names) > len(ranks) or any(taxa.ranks) or (misplaced and not has_blank):
         return [parsed.get(rank, "") for rank in ranks]
     tidied = _tidied({rank: [name] for rank, name in placed.items()})
     return [tidied[rank][0] if rank in tidied else "" for rank in ranks]
@@ -139,6 +124,6 @@ def split(text: str, ranks: Sequence[str]) -> list[str]:
 
 def at_position(text: str, position: int) -> str:
     """The name at this place in a lineage, counted from 1 below the root."""
-    names = [taxon.name for taxon in notation.split(text) if stem(taxon.name) not in ROOTS]
+    names = [name for name in notation.split(text).names if stem(name) not in ROOTS]
     name = names[position - 1] if position <= len(names) else ""
     return "" if is_placeholder(name) else name

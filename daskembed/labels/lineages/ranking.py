@@ -50,13 +50,15 @@ def rank_names(lineages: Sequence[Names]) -> list[Ranks]:
     sample = lineages[:: len(lineages) // 1000 + 1]
     ends_in_species = 2 * sum(map(_ends_in_binomial, sample)) > len(sample)
     # Most lineages differ only in the species, so what is above it is ranked once.
-    keys = [_without_species(names, ends_in_species) for names in lineages]
-    heads = {key: _Lineage(*key) for key in dict.fromkeys(keys)}
-    _fill_gaps(list(heads.values()))
-    return [
-        heads[key].ranks if len(key[0]) == len(names) else [*heads[key].ranks, SPECIES]
-        for key, names in zip(keys, lineages, strict=True)
+    numbers: dict[tuple[Names, bool], int] = {}
+    head_of = [
+        numbers.setdefault(_without_species(names, ends_in_species), len(numbers))
+        for names in lineages
     ]
+    _fill_gaps(heads := [_Lineage(*key) for key in numbers])
+    # A lineage that has no species is one name shorter than its ranks.
+    ranks = [[*head.ranks, SPECIES] for head in heads]
+    return [ranks[number] for number in head_of]
 
 
 def _is_pr2(lineages: Sequence[Names]) -> bool:
@@ -78,7 +80,7 @@ def _without_species(names: Names, ends_in_species: bool) -> tuple[Names, bool]:
         return names, False
     last, genus = names[-1], _stem(names[-2])
     epithet = _EPITHET.match(last, len(genus)) if genus and last.startswith(genus) else None
-    if epithet and (epithet[1] == "sp" or not is_placeholder(last)):
+    if epithet and (epithet[1] == "sp" or not is_placeholder(epithet[0])):
         return names[:-1], True
     if ends_in_species and (" " in last or last[:1].islower()):
         misspelt = last[:5] == genus[:5] and not is_placeholder(last)
