@@ -209,7 +209,9 @@ def _lineage_places(
             return
         description = table.named(["description"])
         others = [i for i in range(len(table.names)) if i not in indices and i != description]
-        indices += [i for i in others if lineages.are_lineages(table.sample(i, 20))]
+        unnamed = [i for i in others if lineages.are_lineages(table.sample(i, 20))]
+        # A classifier writes every guess with its confidence, and then the guesses that passed.
+        indices += sorted(unnamed, key=lambda index: table.sample(index, 1)[0].endswith(")"))
     for index in indices:
         assert index is not None
         yield index, _column_name(found, index), table.text(index)

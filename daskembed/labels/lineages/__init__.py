@@ -10,9 +10,11 @@ from daskembed.labels.lineages.parsing import (
     parse,
     split,
 )
+from daskembed.labels.lineages.rewriting import Rewriter
 
 __all__ = [
     "RANKS",
+    "Rewriter",
     "are_lineages",
     "at_position",
     "find",

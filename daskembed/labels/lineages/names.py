@@ -52,7 +52,8 @@ _PLACEHOLDER = (
     r"([^a-z]|$)"
     r"|incertae[ _]sedis$"  # with a number after it, it names one of RDP's groups
     r"|^(n/?a|nan|none|null|other|ambiguous_taxa|environmental samples|no blast hit|[-_.?]*)$"
-    r"|[ _](spp?|bacterium|archaeon)([^a-z]|$)"
+    r"|[ _](spp?|bacterium|archaeon)\d{0,3}([^a-z\d]|$)"  # but GTDB's 'sp001234567' is a name
+    r"|^(phylum|class|order|family|genus)_"  # the child's name repeated, in MIDORI2
     r"|(?-i:_(X+|ph|cl|or|fa|ge)$)"  # the parent's name repeated, in PR2 and mothur
 )
 

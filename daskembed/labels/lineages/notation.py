@@ -9,6 +9,7 @@ from daskembed.labels.lineages.names import (
     BETWEEN,
     DOMAIN,
     DOMAINS,
+    KINGDOM,
     KINGDOMS,
     RANKS,
     ROOTS,
@@ -30,12 +31,12 @@ _IN_HEADER = re.compile(
 )
 _AFTER_LINEAGE = re.compile(r" \[\w+=| \w+=|;size=")
 _PIECE = re.compile(
-    rf"""\s*(?:D_\d+__|(?P<letter>[a-z]{{1,2}})(?:__|:)|(?P<word>{_RANK_WORDS})(?:__|[:=])|__)?
-    \s*"?(?P<name>.*?)"?\s*(?:\(\d[\d.]*%?\))?\s*""",
+    rf"""\s*(?:D_\d+__|(?P<before>[a-z]{{1,2}}(?=__|:)|(?:{_RANK_WORDS})(?=[:=])|[a-z ]+(?=__))
+          (?:__|[:=])|__)?
+    \s*"?(?P<name>.*?)"?\s*(?:\(\d[\d.]*%?\)|[ ]\((?P<after>[a-z ]+)\))?\s*""",
     re.VERBOSE | re.DOTALL,
 )
 _MARKED = re.compile(r'[_:=("]')
-_WORD_AND_TAXID = re.compile(rf"\s*(?P<word>{_RANK_WORDS})_(?P<name>.*_\d+)\s*")
 
 
 class Taxon(NamedTuple):
@@ -79,15 +80,25 @@ def separator(text: str) -> str:
     return next((each for each in "|," if each in text), ";")
 
 
+def pieces(text: str) -> list[str]:
+    """The text of each name of a lineage, as it stands."""
+    mark = separator(text)
+    parts = text.rstrip().removesuffix(mark).split(mark) if text else []
+    if states_ranks_after(text):
+        return [f"{name};{rank}" for name, rank in zip(parts[::2], parts[1::2], strict=False)]
+    return parts
+
+
 def split(text: str) -> Taxa:
     """The names of a lineage, with the ranks that the text itself states."""
-    mark = separator(text)
-    text = text.rstrip().removesuffix(mark)
     if states_ranks_after(text):
-        pieces = text.split(mark)
-        ranks = [SYNONYMS.get(rank.strip(), BETWEEN) for rank in pieces[1::2]]
-        return Taxa(tuple(taxon(piece).name for piece in pieces[::2])[: len(ranks)], ranks)
-    above, has_parent, last = text.rpartition(mark)
+        pairs = [piece.split(";") for piece in pieces(text) if ";" in piece]
+        ranks = [SYNONYMS.get(rank.strip(), BETWEEN) for _, rank in pairs]
+        return Taxa(tuple(taxon(name).name for name, _ in pairs), ranks)
+    if "superkingdom_E" in text or "domain_E" in text:  # MIDORI2's 'phylum_Chordata_7711'
+        text = re.sub(r"(?<=[a-z])_(?=[A-Z])", "__", text)
+    mark = separator(text)
+    above, has_parent, last = text.rstrip().removesuffix(mark).rpartition(mark)
     names, stated = _split_parent(above, mark) if has_parent else ((), ())
     name, rank = taxon(last)
     return Taxa((*names, name), (*stated, rank)) if text else Taxa((), ())
@@ -101,16 +112,17 @@ def states_ranks_after(text: str) -> bool:
 @lru_cache(2**16)  # many species share a genus
 def _split_parent(text: str, mark: str) -> tuple[tuple[str, ...], tuple[str | None, ...]]:
     taxa = list(map(taxon, text.split(mark)))
-    return tuple(each.name for each in taxa), tuple(each.rank for each in taxa)
+    ranks = tuple(each.rank for each in taxa)
+    if ranks[:2] == (KINGDOM, DOMAIN):  # PR2 writes its domain as k: and its supergroup as d:
+        ranks = (DOMAIN, BETWEEN, *ranks[2:])
+    return tuple(each.name for each in taxa), ranks
 
 
 def taxon(piece: str) -> Taxon:
     """Read one name, such as 'g__Vibrio' or 'Vibrio(98)'."""
     if not _MARKED.search(piece):
         return Taxon(piece.strip(), None)
-    if match := _WORD_AND_TAXID.fullmatch(piece):
-        return Taxon(match["name"], SYNONYMS[match["word"]])
     match = _PIECE.fullmatch(piece)
     assert match is not None  # every part of the pattern is optional
-    prefix = match["letter"] or match["word"]
+    prefix = match["before"] or match["after"]
     return Taxon(match["name"], _BY_PREFIX.get(prefix, BETWEEN) if prefix else None)

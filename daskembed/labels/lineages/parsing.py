@@ -21,6 +21,8 @@ from daskembed.labels.lineages.names import (
 from daskembed.labels.lineages.notation import Taxa
 from daskembed.labels.lineages.ranking import rank_names
 
+_PADDING = ("", "None", "NA")
+
 
 def parse(texts: Sequence[str]) -> dict[str, list[str]]:
     """For each rank that any lineage names, highest first, every lineage's name or "".
@@ -46,7 +48,7 @@ def ranked(texts: Sequence[str]) -> Iterator[Taxa]:
         if not names or ranks[0] is not None or 2 * ranks.count(None) < len(ranks):
             stated[row] = taxa
             continue
-        while len(names) > 1 and not names[-1]:
+        while len(names) > 1 and names[-1] in _PADDING:
             names = names[:-1]
         unranked.append(names)
     found = map(Taxa, unranked, rank_names(unranked))

@@ -76,7 +76,7 @@ def _ends_in_binomial(names: Names) -> bool:
 
 def _without_species(names: Names, ends_in_species: bool) -> tuple[Names, bool]:
     """The names above the species, and whether the species shows the last to be its genus."""
-    if len(names) < 2:
+    if len(names) < 2 or names[-1].endswith((" group", " complex")):
         return names, False
     last, genus = names[-1], _stem(names[-2])
     epithet = _EPITHET.match(last, len(genus)) if genus and last.startswith(genus) else None
@@ -93,7 +93,7 @@ _stem = cache(stem)
 
 @cache
 def _ending(name: str, prokaryote: bool) -> str | None:
-    return rank_by_ending(name, prokaryote=prokaryote)
+    return None if is_placeholder(name) else rank_by_ending(name, prokaryote=prokaryote)
 
 
 @dataclass
@@ -146,6 +146,8 @@ class _Lineage:
         # SILVA's 'NS5 marine group' is a genus, and NCBI's 'Bacillus cereus group' is not.
         if self.prokaryote and " " in self.names[place] and self._has_usual_shape():
             return False
+        if self.names[place] == "None" and FAMILY in self.ranks[:place]:
+            return True  # BOLD's subfamily or tribe
         return self.endings[place] == BETWEEN
 
     def _has_usual_shape(self) -> bool:

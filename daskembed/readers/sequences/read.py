@@ -26,7 +26,10 @@ from daskembed.wording import counted
 
 _FULL_CELL = range(32_750, 32_768)  # a spreadsheet's cell holds 32,767 characters
 # In a store's own export, AIRR, immunarch, MiXCR and immunoSEQ.
-_ABUNDANCE_NAMES = ("abundance", "duplicatecount", "clones", "clonecount", "readcount", "templates")
+_ABUNDANCE_NAMES = (
+    *("abundance", "duplicatecount", "clones", "clonecount", "readcount", "templates"),
+    *("counttemplatesreads", "counttemplates", "countreads"),
+)
 _RESERVED = ("length", "header", "spelling")
 
 

@@ -180,6 +180,8 @@ def _receptors(found: dict[str, pa.Array], note: str) -> Receptors:
     columns = {name: found.get(name, blank).cast(TEXT) for name in names}
     beta, alpha = columns["cdr3_beta"], columns["cdr3_alpha"]
     columns |= {"cdr3_beta": _peptides(beta), "cdr3_alpha": _peptides(alpha)}
+    for name in ("v_beta", "v_alpha"):  # the best of several calls, without its score
+        columns[name] = pc.replace_substring_regex(columns[name], r"\s*(\([\d.]+\)|,).*", "")
     sequences = pc.if_else(pc.equal(columns["cdr3_beta"], ""), alpha, beta)
     return Receptors(pc.if_else(pc.equal(sequences, ""), beta, sequences), columns, note)
 
