@@ -23,6 +23,7 @@ _DECORATIONS = (
     r"(?i)^(.+?)(?:[._]?Aligned)?(?:[._](?:sorted\w*|sort|dedup|markdup|out))*"
     r"\.(?:[bs]am|cram|cel|f(?:ast)?[aq]|fna|gbk?|counts?|txt|sf)(?:\.gz)?$",  # its extensions
     r"^([A-Z]{1,6}_?\d{5,}|[A-Z]{2}_[A-Z]+\d{5,})\.\d+$",  # an accession's version
+    r"^(\d+)\.0$",  # a number that has been through a column of floats
 )
 _KEY_NAME = re.compile(
     r"(|seq|sequence|record|feature|otu|asv|sample|library|gene|probe|part)(id|ids|name|names)"

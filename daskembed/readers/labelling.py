@@ -83,6 +83,8 @@ def choose_labels(found: Candidates, options: Labelling, notes: list[str]) -> La
         labels = _by_position(found, options, rank)
     else:
         labels = _by_lineage(found, options, rank) or _flat(found, options)
+    if not pc.all(pc.string_is_ascii(labels.values)).as_py():  # macOS writes é as two characters
+        labels.values = pc.utf8_normalize(labels.values, "NFC")
     if labels.origin:
         notes += _described(labels, found.table, options)
     return labels

@@ -222,6 +222,11 @@ def test_abundance(write, text, expected):
     assert table.to_dict("list").get("abundance") == expected
 
 
+def test_an_accent_has_one_spelling():
+    labels = read_sequences(["AC", "GG"], labels=["\xe9", "e\u0301"]).table["label"]
+    assert labels.tolist() == ["\xe9"] * 2
+
+
 def test_a_hidden_sheet_is_passed_over(tmp_path):
     with pd.ExcelWriter(path := tmp_path / "x.xlsx", engine="openpyxl") as writer:
         pd.DataFrame({"seq": ["AC"]}).to_excel(writer, sheet_name="A", index=False)
@@ -289,6 +294,7 @@ def test_files_label_their_records(write, tmp_path):
         "c\tz\nb\ty\na\tx\n",
         "name,note,family\nb,1,y\na,2,x\n",
         "k;v\na;x\nb;y",
+        "a,k__Fungi;g__x\nb,k__Fungi;g__y\n",
     ],
 )
 def test_metadata_is_joined_by_id(write, metadata):
@@ -359,6 +365,7 @@ def test_a_mistyped_path_is_not_a_sequence(source):
         (b"<!DOCTYPE html><html>404", "web page"),
         (b"ACGT\n>a\nGG\n", "no '>' line"),
         (b"id,sequence\n", "no records"),
+        (b"LOCUS: a\n//\nLOCUS       b 2 bp\nORIGIN\n        1 ac\n//\n", "1 of its 2 records"),
         (b"id,sequence\na,b,ACGT\nc,ACGT\n", "more cells"),
         (b'id,sequence\n"a,ACGT\nc,ACGT\n', "line 2 has a quote"),
     ],

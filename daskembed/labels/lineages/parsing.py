@@ -9,6 +9,7 @@ from daskembed.labels.lineages.names import (
     FAMILY,
     GENUS,
     KINGDOM,
+    KINGDOMS,
     ORDER,
     RANKS,
     ROOTS,
@@ -45,7 +46,12 @@ def ranked(texts: Sequence[str]) -> Iterator[Taxa]:
     stated, unranked = {}, []
     for row, text in enumerate(texts):
         names, ranks = taxa = notation.split(text)
-        if not names or ranks[0] is not None or 2 * ranks.count(None) < len(ranks):
+        if (
+            not names
+            or ranks[0] is not None
+            or 2 * ranks.count(None) < len(ranks)
+            or _is_remark(names)
+        ):
             stated[row] = taxa
             continue
         while len(names) > 1 and names[-1] in _PADDING:
@@ -53,6 +59,11 @@ def ranked(texts: Sequence[str]) -> Iterator[Taxa]:
         unranked.append(names)
     found = map(Taxa, unranked, rank_names(unranked))
     return (stated[row] if row in stated else next(found) for row in range(len(texts)))
+
+
+def _is_remark(names: Sequence[str]) -> bool:
+    """One name that is no highest taxon, such as 'No hit'."""
+    return len(names) == 1 and stem(names[0]) not in DOMAINS + KINGDOMS
 
 
 def from_columns(cells: Mapping[str, Sequence[str]]) -> dict[str, list[str]]:

@@ -115,26 +115,22 @@ def _with_grouped_header(table: Table) -> Table:
         groups, names, table = table.names, first_row, table.rows(np.arange(1, len(table)))
     else:
         return table
-    joined = [f"{group} {name}" for group, name in zip(groups, names, strict=True)]
+    joined = [f"{group} {name}".strip() for group, name in zip(groups, names, strict=True)]
     return replace(table, names=joined, short_names=names)
 
 
 def _are_groups(upper: list[str], lower: list[str]) -> bool:
-    if len(upper) != len(lower) or not all(upper) or not all(lower):
+    if len(upper) != len(lower) or not all(upper) or 2 * lower.count("") > len(lower):
         return False
     pairs = set(zip(upper, lower, strict=True))
     return len(set(upper)) < len(upper) == len(pairs) and not any(map(str.isdecimal, lower))
 
 
 def _is_unlike_the_rest(table: Table) -> bool:
-    """Whether the first row holds no sequence, and no cell that is found again below it."""
-    for index in range(len(table.names)):
-        first, below = table.text(index)[0].as_py(), table.text(index)[1:]
-        if pc.any(pc.equal(below, first)).as_py():
-            return False
-        if _look_like_sequences(sample(below)) and _look_like_sequences([first]):
-            return False
-    return True
+    """Whether the first row has a word where the rows below have their sequences."""
+    columns = [table.text(index) for index in range(len(table.names))]
+    firsts = [cells[0].as_py() for cells in columns if _look_like_sequences(sample(cells[1:]))]
+    return bool(firsts) and all(first and not _look_like_sequences([first]) for first in firsts)
 
 
 def _filled(table: Table, index: int) -> list[str]:
@@ -192,7 +188,7 @@ def _look_like_sequences(cells: list[str]) -> bool:
     if _share_of_letters(cells) < 0.7:
         return False
     length = median(map(len, cells))
-    if sum(map(letters.is_nucleotide, cells)) >= 0.7 * len(cells):
+    if sum(letters.is_sequence(cell, letters.NUCLEOTIDE) for cell in cells) >= 0.7 * len(cells):
         return length >= 3
     unbroken = [cell for cell in cells if cell.isupper() or (len(cell) > 25 and " " not in cell)]
     return length >= 7 and len(unbroken) >= 0.7 * len(cells) and len(set(cells)) * 10 > len(cells)

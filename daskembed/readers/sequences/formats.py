@@ -96,7 +96,10 @@ def _locus_name(locus: re.Match[str], sequence: str) -> str:
 def _flat_file(name: str, text: str, kind: str) -> RawSequences:
     if not text.rstrip().endswith("//"):
         raise InputError(f"{name}: the file is cut short: its last record does not end with '//'")
-    return _by_biopython(name, text, kind)
+    raw = _by_biopython(name, text, kind)
+    if len(raw.sequences) < (ends := len(re.findall(r"(?m)^// *$", text))):
+        raise InputError(f"{name}: only {len(raw.sequences):,} of its {ends:,} records can be read")
+    return raw
 
 
 def _phylip(name: str, text: str, width: int) -> RawSequences:

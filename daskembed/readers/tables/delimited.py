@@ -26,6 +26,9 @@ def guess_delimiter(text: str) -> str:
         return counts.total() + max(counts.values(), default=0)
 
     best = max("\t;,|", key=score)
+    # An ID and its lineage, 'x,Bacteria;Bacillota', unlike the decimal commas of 'x;1,5;2,5'.
+    if best == ";" and score(",") == score(";") and re.match(r"[^;,]*,[^\d,][^,]*$", lines[-1]):
+        return ","
     if score(best) > len(lines) * 0.8:
         return best
     lines = lines[1:] or lines
