@@ -5,7 +5,7 @@ shorter's length. Equally long sequences take the lesser of the two ways round.
 """
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -58,7 +58,7 @@ class InfixDistance(LaneDistance):
         return align_infix(query, target)
 
     def selector(self, queries: Sequence[str], k: int = 0, radius: float = np.inf) -> Selector:
-        return BandedSelector(self, queries, k, radius)
+        return BandedSelector(self.within, queries, k, radius)
 
     def within(self, rows: Sequence[str], columns: Sequence[str], limits: np.ndarray) -> np.ndarray:
         """A block in which any distance over its row's limit may be too large."""
@@ -93,9 +93,15 @@ class InfixDistance(LaneDistance):
 class BandedSelector(Selector):
     """Each query's k-th distance so far, or the radius, sets the kernel's band."""
 
-    def __init__(self, distance: InfixDistance, queries: Sequence[str], k: int, radius: float):
+    def __init__(
+        self,
+        within: Callable[[Sequence[str], Sequence[str], np.ndarray], np.ndarray],
+        queries: Sequence[str],
+        k: int,
+        radius: float,
+    ) -> None:
         super().__init__(self._within_bounds, queries, k, radius)
-        self.distance = distance
+        self._within = within
 
     def offer(self, references: Sequence[str], first: int) -> None:
         from daskembed.kernels.heaps import offer_block
@@ -113,7 +119,7 @@ class BandedSelector(Selector):
             limits = split_keys(self.heaps[:, 0])[1].astype(np.float64)
         else:
             limits = np.full(len(queries), float(self.radius))
-        return self.distance.within(queries, references, limits)
+        return self._within(queries, references, limits)
 
 
 def _one_pair(first: str, second: str) -> float:
