@@ -11,6 +11,7 @@ from daskembed.store.store import Rows, Store
 # A range stands for all the records without listing them.
 Selection = range | np.ndarray
 BLOCK = 2**18
+_CELLS = 2**17  # of a grid about as fine as the points that are drawn
 
 
 def blocks(rows: Selection, size: int = BLOCK) -> Iterator[np.ndarray]:
@@ -28,6 +29,34 @@ def sample(rows: Selection, most: int) -> np.ndarray:
         return listed(rows)
     places = np.sort(np.random.default_rng(0).choice(len(rows), most, replace=False))
     return places + rows.start if isinstance(rows, range) else rows[places]
+
+
+def covering_sample(store: Store, most: int) -> np.ndarray:
+    """A random sample, and a record from every place on each map that any record lies in."""
+    drawn = sample(range(store.n_records), most)
+    return np.unique(np.concatenate([drawn, *(_cover(store, name, drawn) for name in store.maps)]))
+
+
+def _cover(store: Store, name: str, drawn: np.ndarray) -> np.ndarray:
+    """One record for each cell of a grid over the sample, and all those outside the grid."""
+    sampled = store.coordinates(name, drawn)[:, :3]
+    low, high = np.nanmin(sampled, axis=0), np.nanmax(sampled, axis=0)
+    shape = [round(_CELLS ** (1 / len(low)))] * len(low)
+    scale = (shape[0] - 1) / np.where(high > low, high - low, 1)
+    owners, outside = np.full(np.prod(shape), -1), []
+    for block in blocks(range(store.n_records)):
+        points = store.coordinates(name, block)[:, :3]
+        inside = ((points >= low) & (points <= high)).all(axis=1)
+        cells = ((points[inside] - low) * scale).astype(np.intp)
+        owners[np.ravel_multi_index(tuple(cells.T), shape)] = block[inside]
+        outside.append(block[~inside & np.isfinite(points[:, 0])])
+    return np.concatenate([owners[owners >= 0], *outside])
+
+
+def best_map(store: Store) -> str:
+    """The map whose neighbours are most often true ones; the first, if none was judged."""
+    quality = store.summary("quality") if "quality" in store.results else {}
+    return max(store.maps, key=lambda name: quality.get(name, {}).get("trustworthiness") or 0)
 
 
 def chosen_map(store: Store, name: str | None) -> str:

@@ -1,20 +1,22 @@
-"""The report: one HTML file that needs no network. Its tables are HTML, its plots plotly.js."""
+"""The report: one HTML file that needs no network. Its prose is HTML, and scripts draw the rest."""
 
-import json
 import os
 import platform
-from importlib import metadata, resources, util
+from base64 import b64encode
+from importlib import metadata, resources
 from pathlib import Path
 from typing import Any
 
 import jinja2
+import pandas as pd
 
 from daskembed.errors import InputError
+from daskembed.labels.terms import VERDICTS
 from daskembed.output.coloring import MAP_TITLES, shortened
-from daskembed.output.colors import label_colors
+from daskembed.output.columns import MEANINGS
 from daskembed.output.files import destination, replacing
-from daskembed.output.report.audit import read_audit
-from daskembed.output.report.data import page_data
+from daskembed.output.report.data import page_data, read_held
+from daskembed.output.report.packing import packed
 from daskembed.output.selection import blocks
 from daskembed.store.store import Store
 from daskembed.store.store import open as open_store
@@ -23,46 +25,79 @@ _LIBRARIES = ("numpy", "scipy", "numba", "dask", "zarr", "scikit-learn", "rapidf
 
 
 def report(store: Store | str | os.PathLike, path: str | os.PathLike) -> Path:
-    """Write a store's maps, suspects, clusters, quality and methods as one HTML file."""
+    """Write a store's maps, suspects, clusters, quality and methods as one HTML file.
+
+    Parameters
+    ----------
+    store
+        A store, or its path.
+    path
+        The file to write, which ends in ".html".
+
+    Returns
+    -------
+    The path of the file.
+    """
     store = open_store(store)
     target = destination(store, path)
     if target.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"the report is a web page; end {target} in .html")
-    colors, audit = label_colors(store), read_audit(store)
-    data = page_data(store, audit, colors)
-    summaries = {name: result["summary"] for name, result in store.results.items()}
+    held = read_held(store)
+    data = page_data(store, held)
     page = _template().render(
         store=store,
+        info=store.info(),
         title=Path(store.path).name.removesuffix(".zarr"),
-        noun="genes" if store.kind == "expression" else "records",
-        audit=audit,
-        colors=colors,
+        noun=f"{data['noun']}s",
+        held=held,
         data=data,
-        n_labels=_count_labels(store, colors),
-        summaries=summaries,
-        edited=len(store.edits.current()),
+        n_labels=_count_labels(store, held.table),
+        summaries={name: store.summary(name) for name in store.results},
+        verdicts=_count_verdicts(store),
+        verdict_meanings=VERDICTS,
+        column_meanings=MEANINGS,
         map_titles=MAP_TITLES,
         versions={"Python": platform.python_version()}
-        | {n: metadata.version(n) for n in _LIBRARIES},
-        # With no "<" in it, no text can end the element that holds it.
-        json=json.dumps(data, separators=(",", ":"), allow_nan=False).replace("<", r"\u003c"),
-        style=_asset("report.css"),
-        scripts=[_plotly(), _asset("map.js"), _asset("charts.js")],
+        | {name: metadata.version(name) for name in _LIBRARIES},
+        packed=packed(data),
+        modules=_modules(),
     )
     with replacing(target) as draft:
         draft.write_text(page, encoding="utf-8", errors="replace")
     return target
 
 
-def _count_labels(store: Store, colors: dict[str, str]) -> int:
-    if not len(store.edits.history()):
-        return len(colors.keys() - {""})
+def _count_labels(store: Store, held: pd.DataFrame) -> int:
+    if len(held) == store.n_records:
+        return len(set(held["label"].unique()) - {""})
     parts = (store.table(["label"], block)["label"] for block in blocks(range(store.n_records)))
     return len({label for part in parts for label in part.unique()} - {""})
 
 
+def _count_verdicts(store: Store) -> dict[str, int]:
+    """As they stand now, after any edits."""
+    if "audit" not in store.results:
+        return {}
+    parts = (store.evidence(block)["verdict"] for block in blocks(range(store.n_records)))
+    counts = pd.concat([part.value_counts() for part in parts]).groupby(level=0).sum()
+    return {verdict: int(counts[verdict]) for verdict in VERDICTS if verdict in counts}
+
+
+def _modules() -> dict[str, str]:
+    """An import map, by which the scripts find each other inside the one file."""
+    modules = {}
+    for script in (resources.files(__package__) / "scripts").iterdir():
+        name = f"report/{script.name.removesuffix('.js')}"
+        source = script.read_bytes() + f"//# sourceURL={name}".encode()
+        modules[name] = f"data:text/javascript;base64,{b64encode(source).decode()}"
+    return modules
+
+
 def _template() -> jinja2.Template:
-    environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
+    loader = jinja2.PackageLoader(__package__)
+    environment = jinja2.Environment(
+        loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True
+    )
     environment.filters |= {
         "many": "{:,}".format,
         "share": lambda value: _figure(value, ".0%"),
@@ -70,7 +105,7 @@ def _template() -> jinja2.Template:
         "short": shortened,
         "plain": _plain,
     }
-    return environment.from_string(_asset("report.html"))
+    return environment.get_template("report.html")
 
 
 def _figure(value: Any, form: str) -> str:
@@ -84,15 +119,3 @@ def _plain(value: Any) -> str:
     if isinstance(value, list):
         return f"({', '.join(map(_plain, value))})"
     return f"{value:g}" if isinstance(value, float) else str(value)
-
-
-def _asset(name: str) -> str:
-    return (resources.files(__package__) / name).read_text(encoding="utf-8")
-
-
-def _plotly() -> str:
-    """The copy of plotly.js that the plotly package ships, found without importing that."""
-    package: Any = util.find_spec("plotly")
-    return (
-        Path(package.origin).with_name("package_data").joinpath("plotly.min.js").read_text("utf-8")
-    )

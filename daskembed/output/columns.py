@@ -1,0 +1,60 @@
+"""Which of a store's columns the report and the viewer show, and what daskembed's own ones mean."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from daskembed.labels.lineages import RANKS
+from daskembed.output.colors import PALETTE
+from daskembed.store import Store
+
+# What daskembed says of a record, and not what the record is. A search for text passes these by.
+JUDGEMENTS = (
+    "status", "review", "original_label", "original_lineage", "audit_score", "verdict",
+    "suspect_rank", "suggested_label", "suggested_lineage",
+)  # fmt: skip
+MEANINGS = {
+    "audit_score": "How poorly the label fits, from 0 to 1. A ranking, not a probability",
+    "confidence": "How often a suggestion on evidence this strong is right",
+    "suspect_rank": "The highest rank of the lineage that looks wrong",
+    "fit": "How closely a gene follows the mean of its cluster; 1 is exactly",
+    "changes": "Whether a gene changes by more than noise. One that does not is in no cluster",
+    "p": "The chance of so large a change in a gene that does not change",
+    "q": "That chance, corrected for the number of genes (a false discovery rate)",
+    "group": "The OTU, clone or set of copies that `daskembed group` put a record in",
+    "representative": "Whether a record stands for its group",
+}
+_FOR_EXPORT = ("header", "spelling")
+_DESCRIBING = re.compile(r"(?i)desc|product|title|definition|annotation|name")
+
+
+def descriptive_columns(store: Store) -> list[str]:
+    """All but the maps' coordinates, and what is kept only to be written back."""
+    axes = {f"{name}_{axis}" for name in store.maps for axis in (1, 2, 3)}
+    return [name for name in store.columns if name not in axes and name not in _FOR_EXPORT]
+
+
+def ranks_of(store: Store) -> list[str]:
+    return [name for name in store.columns if name in RANKS] if "lineage" in store.columns else []
+
+
+def description_column(table: pd.DataFrame) -> str | None:
+    """The column that says best in words what a record is."""
+    texts = [name for name in table if table[name].dtype.kind == "O"]
+    named = [name for name in texts if _DESCRIBING.search(name)]
+    return min(named, key=lambda name: "desc" not in name.lower(), default=None)
+
+
+def default_column(table: pd.DataFrame, ranks: list[str], clusters: str | None) -> str:
+    """What a map is coloured by at first.
+
+    Of a lineage, it is the lowest rank at which the palette's colours cover nine records in ten.
+    """
+    if not ranks:
+        return clusters if clusters and (table["label"] == "").all() else "label"
+    for rank in reversed(ranks):
+        sizes = table[rank].value_counts().drop("", errors="ignore").to_numpy()
+        if len(sizes) > 1 and np.sum(sizes[: len(PALETTE)]) >= 0.9 * len(table):
+            return rank
+    return next((rank for rank in ranks if table[rank].nunique() > len(PALETTE)), "label")

@@ -1,0 +1,32 @@
+"""Each record's nearest records, with identity and coverage, for the report."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from daskembed.output.report.packing import coded
+from daskembed.store import Store
+
+_MAX_LINKS = 600_000
+_FEWEST, _MOST = 2, 10  # for each record; the neighbour map needs two
+# Under these a distance is a share of edits, so the page works out identity and coverage itself.
+_SHARES_OF_EDITS = {"normalized_levenshtein": "longer", "infix": "shorter"}
+
+
+def neighbor_data(store: Store) -> dict[str, Any]:
+    """`records` has `each` entries for each record, nearest first, and -1 where there are fewer."""
+    each = int(np.clip(_MAX_LINKS // store.n_records, _FEWEST, _MOST))
+    graph = store.neighbor_graph(each)
+    counts = np.diff(graph.indptr)
+    known = np.arange(each) < counts[:, None]
+    records, distances = np.full(known.shape, -1, np.int32), np.zeros(known.shape, np.float32)
+    records[known], distances[known] = graph.indices, graph.data
+    return {"each": each, "records": records, "distance": coded(pd.Series(distances.ravel()))}
+
+
+def edits_per(store: Store) -> str | None:
+    """Whose length the store's distance divides the edits by, if it counts plain edits."""
+    if store.kind != "sequences" or list(store.settings.get("costs") or [1, 1, 1]) != [1, 1, 1]:
+        return None
+    return _SHARES_OF_EDITS.get(store.settings["metric"])
