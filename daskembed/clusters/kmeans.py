@@ -141,6 +141,7 @@ def fit_centres(
     k: int,
     *,
     init: np.ndarray | None = None,
+    rival: np.ndarray | None = None,
     n_init: int = 10,
     max_iter: int = 300,
     max_passes: int | None = None,
@@ -149,9 +150,9 @@ def fit_centres(
 ) -> tuple[np.ndarray, int]:
     """Centres from `init` or the best of `n_init` k-means++ starts, and the iterations it took.
 
-    Starts compete on a sample, and the winner is refined on all points. With `max_passes` over
-    those, it first settles on a sample ten times as large. `tol` is relative to the points'
-    variance, as in scikit-learn.
+    Starts compete on a sample, with `rival` as one more, and the winner is refined on all points.
+    With `max_passes` over those, it first settles on a sample ten times as large. `tol` is
+    relative to the points' variance, as in scikit-learn.
     """
     measure = points.measure
     if not isinstance(k, int | np.integer) or k < 1 or n_init < 1 or max_iter < 1:
@@ -168,7 +169,10 @@ def fit_centres(
     )
 
     def restart(attempt: int) -> tuple[float, np.ndarray, int]:
-        start = plus_plus(sample, weights, k, measure, np.random.default_rng([seed, attempt]))
+        rng = np.random.default_rng([seed, attempt])
+        return settled(plus_plus(sample, weights, k, measure, rng))
+
+    def settled(start: np.ndarray) -> tuple[float, np.ndarray, int]:
         assigner = Assigner(sample, weights, measure)
         centres, passes = settle(assigner.sums, start)
         return _block_result(assigner, centres)[2], centres, passes
@@ -179,7 +183,10 @@ def fit_centres(
 
     if init is not None:
         return settle(all_sums, init)
-    _, centres, passes = min(in_threads(restart, range(n_init)), key=lambda result: result[0])
+    results = in_threads(restart, range(n_init))
+    if rival is not None:
+        results.append(settled(rival))
+    _, centres, passes = min(results, key=lambda result: result[0])
     if len(larger) > size:
         centres, passes = settle(Assigner(larger, larger_weights, measure).sums, centres)
     if n_defined > len(larger):
