@@ -1,14 +1,14 @@
 """What tiles, neighbours, maps and the audit need to know of a distance."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from daskembed.distances.alignment import Alignment, align_whole
-from daskembed.distances.collection import Block, lengths_of
+from daskembed.distances.collection import Block, Items, lengths_of
 from daskembed.distances.selection import Selector
 from daskembed.errors import InputError
 
@@ -64,6 +64,14 @@ class Distance(ABC):
         """What a store records, to make this distance again."""
         return {"metric": self.name, "costs": None, "both_strands": False}
 
+    def arrays(self) -> Mapping[str, Items]:
+        """What a store must keep besides, if it is too large for `settings`."""
+        return {}
+
+    def restored(self, settings: Mapping[str, Any], arrays: Mapping[str, Items]) -> Self:
+        """With whatever `named` did not take from a store's `settings` and `arrays`."""
+        return self
+
     def for_records(self, sequences: list[str], table: "pd.DataFrame") -> Self:
         """The same distance, set up for what a store's first records hold besides sequences."""
         return self
@@ -78,6 +86,10 @@ class Distance(ABC):
 
     def require_mappable(self) -> None:  # noqa: B027
         """Refuse options under which no map can be made."""
+
+    def scale(self, distances: np.ndarray) -> float:
+        """What to divide a collection's distances by, for them to run from 0 to about 1."""
+        return 1.0
 
     @property
     def symmetric(self) -> bool:
@@ -109,6 +121,13 @@ class Distance(ABC):
     def for_job(self, row_sizes: np.ndarray, column_sizes: np.ndarray) -> Self:
         """The same distance, with the engine that suits a job of this size."""
         return self
+
+
+def measured_scale(distances: np.ndarray) -> float:
+    """`Distance.scale`, for a distance with no fixed bound: its largest value, outliers aside."""
+    sample = distances[:: len(distances) // 500 + 1]
+    largest = float(np.quantile(sample, 0.99)) or float(distances.max())
+    return 1.0 if 0.5 <= largest <= 1 or not largest else largest
 
 
 def wanted_columns(n_rows: int, n_columns: int, diagonal: int | None) -> np.ndarray:

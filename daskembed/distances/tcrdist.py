@@ -5,16 +5,17 @@ those of the beta chain and then of the alpha. A field that is not known is empt
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from daskembed.distances.alignment import GAP, Alignment
 from daskembed.distances.amino_acids import SCORES, encode
-from daskembed.distances.protocol import Distance
+from daskembed.distances.collection import Items
+from daskembed.distances.protocol import Distance, measured_scale
 from daskembed.errors import InputError
 
 GAP_COST, GENE_COST = 12, 40
@@ -58,6 +59,12 @@ class TCRdist(Distance):
     name: str = "tcrdist"
     paired: bool = False
     genes: bool = False
+
+    def settings(self) -> dict[str, Any]:
+        return super().settings() | {"paired": self.paired, "genes": self.genes}
+
+    def restored(self, settings: Mapping[str, Any], arrays: Mapping[str, Items]) -> Self:
+        return replace(self, paired=settings["paired"], genes=settings["genes"])
 
     def for_records(self, sequences: list[str], table: pd.DataFrame) -> Self:
         if not is_receptor_table(sequences, table):
@@ -117,6 +124,9 @@ class TCRdist(Distance):
         top, bottom = zip(*(_with_gap(*pair) for pair in shared), strict=True)
         lengths = (len("/".join(side)) for side in zip(*shared, strict=True))
         return Alignment("/".join(top), "/".join(bottom), 0, 0, *lengths)
+
+    def scale(self, distances: np.ndarray) -> float:
+        return measured_scale(distances)
 
     def row_work(self, sizes: np.ndarray) -> np.ndarray:
         return np.ones(len(sizes))

@@ -1,0 +1,98 @@
+"""The user's own distances, looked up and never computed.
+
+An item is its row of the matrix, then "|", then its sequence if it has one.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from daskembed.distances.collection import Items, lengths_of
+from daskembed.distances.protocol import Distance, measured_scale
+from daskembed.errors import InputError
+
+if TYPE_CHECKING:
+    from scipy import sparse
+
+_SEPARATOR = "|"
+
+
+def given_item(row: int, sequence: str) -> str:
+    return f"{row:09}{_SEPARATOR}{sequence}"
+
+
+@dataclass(frozen=True)
+class GivenDistance(Distance):
+    """`stored` is a `matrix`, or the `starts`, `columns` and `values` of the pairs in each row.
+
+    A pair that is not among those lies `far` apart.
+    """
+
+    name: str = "precomputed"
+    far: float = 1.0
+    stored: Mapping[str, Items] = field(default_factory=dict, compare=False, repr=False)
+
+    @classmethod
+    def of(cls, matrix: "np.ndarray | sparse.csr_array", far: float) -> Self:
+        if isinstance(matrix, np.ndarray):
+            return cls(far=far, stored={"matrix": matrix})
+        starts, columns = matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32)
+        return cls(far=far, stored={"starts": starts, "columns": columns, "values": matrix.data})
+
+    def settings(self) -> dict[str, Any]:
+        return super().settings() | {"far": self.far}
+
+    def arrays(self) -> Mapping[str, Items]:
+        return self.stored
+
+    def restored(self, settings: Mapping[str, Any], arrays: Mapping[str, Items]) -> Self:
+        return replace(self, far=settings["far"], stored=arrays)
+
+    def items_of(self, sequences: list[str], table: object) -> list[str]:
+        raise InputError(
+            "this store's distances came from --distances, so it has none to a new sequence; "
+            "search by ID, or make a store from distances that include it"
+        )
+
+    def sequences_of(self, items: list[str]) -> list[str]:
+        return [item.partition(_SEPARATOR)[2] for item in items]
+
+    def between(self, rows: Sequence[str], columns: Sequence[str]) -> np.ndarray:
+        if not self.stored:
+            raise InputError("the metric precomputed needs --distances")
+        if len(columns) < len(rows):  # whole rows are read, so take the fewer
+            return np.ascontiguousarray(self.between(columns, rows).T)
+        row_numbers, column_numbers = (_numbers(items) for items in (rows, columns))
+        if "matrix" in self.stored:
+            return self.stored["matrix"][row_numbers].take(column_numbers, axis=1)
+        return self._from_pairs(row_numbers, column_numbers)
+
+    def _from_pairs(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        starts, stops = self.stored["starts"][np.append(rows, rows + 1)].reshape(2, -1)
+        counts = stops - starts
+        entries = np.arange(counts.sum()) + np.repeat(stops - counts.cumsum(), counts)
+        wanted, order = np.unique(columns, return_inverse=True)
+        given = self.stored["columns"][entries]
+        kept = np.isin(given, wanted)
+        out = np.full((len(rows), len(wanted)), self.far, np.float32)
+        places = np.arange(len(rows)).repeat(counts)[kept], wanted.searchsorted(given[kept])
+        out[places] = self.stored["values"][entries[kept]]
+        return out.take(order, axis=1)
+
+    def scale(self, distances: np.ndarray) -> float:
+        return measured_scale(distances)
+
+    def sizes(self, items: Sequence[str]) -> np.ndarray:
+        return lengths_of(items) - len(given_item(0, ""))
+
+    def row_work(self, sizes: np.ndarray) -> np.ndarray:
+        return np.ones(len(sizes))
+
+    def column_seconds(self, sizes: np.ndarray) -> np.ndarray:
+        return np.full(len(sizes), 1e-8)
+
+
+def _numbers(items: Sequence[str]) -> np.ndarray:
+    return np.array([int(item.partition(_SEPARATOR)[0]) for item in items], np.int64)

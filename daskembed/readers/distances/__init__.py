@@ -1,0 +1,1 @@
+"""Read distances or scores that the user brings."""
