@@ -14,8 +14,8 @@ from .maps.estimators import Isomap as Isomap
 from .maps.estimators import LaplacianEigenmaps as LaplacianEigenmaps
 from .maps.pca_estimator import PCAF as PCAF
 from .maps.quality import clustering_accuracy as clustering_accuracy
-from .neighbors.exact import kneighbors_graph as kneighbors_graph
 from .neighbors.radius import radius_neighbors_graph as radius_neighbors_graph
+from .neighbors.search import kneighbors_graph as kneighbors_graph
 from .output.export.formats import export as export
 from .output.report.page import report as report
 from .profiles.points import f_points as f_points

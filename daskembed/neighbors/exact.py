@@ -13,11 +13,10 @@ from scipy import sparse
 
 from daskembed.distances.collection import Collection, Items, as_strings
 from daskembed.distances.measures import MEASURES
-from daskembed.distances.named import DEFAULT_METRIC, distance_named
+from daskembed.distances.named import distance_named
 from daskembed.distances.protocol import GROUP, Distance
 from daskembed.distances.selection import Selector
 from daskembed.distances.tiles import size
-from daskembed.errors import InputError
 from daskembed.kernels.heaps import offer_block
 from daskembed.kernels.keys import empty_heaps, make_keys, split_keys
 from daskembed.parallel.execution import in_threads, run, spans, total_threads
@@ -31,31 +30,6 @@ class Neighbors(NamedTuple):
 
     indices: np.ndarray
     distances: np.ndarray
-
-
-def kneighbors_graph(
-    x: Any,
-    n_neighbors: int,
-    *,
-    y: Any = None,
-    metric: str = DEFAULT_METRIC,
-    costs: Sequence[float] | None = None,
-    both_strands: bool = False,
-) -> sparse.csr_matrix:
-    """The distances from each of `x` to its nearest in `y`, or among the others of `x`.
-
-    Each row of the result is sorted by distance, and stores its zeros.
-
-    >>> kneighbors_graph(["AAAA", "AAAC", "CCCC"], 1).indices
-    array([1, 0, 1], dtype=int32)
-    """
-    queries, references, distance = prepare(x, y, metric, costs, both_strands)
-    available = len(references.index) - (y is None)
-    if not isinstance(n_neighbors, int | np.integer) or not 1 <= n_neighbors <= available:
-        raise InputError(f"n_neighbors must be a whole number from 1 to {available}")
-    needed = int(n_neighbors) + (y is None)
-    found = nearest(queries.items, references.items, min(needed, len(references.items)), distance)
-    return record_graph(found, queries, references, int(n_neighbors), drop_self=y is None)
 
 
 def record_graph(
@@ -123,10 +97,13 @@ def nearest_in_matrix(distances: np.ndarray, k: int) -> Neighbors:
     return Neighbors(*split_keys(heaps))
 
 
-def without_self(found: Neighbors) -> Neighbors:
-    """Drop each item from its own row, or the farthest entry where ties have pushed it out."""
+def without_self(found: Neighbors, items: np.ndarray | None = None) -> Neighbors:
+    """Drop each item from its own row, or the farthest entry where ties have pushed it out.
+
+    `items` are those of the rows, if they are not all the items in order.
+    """
     n, k = found.indices.shape
-    keep = found.indices != np.arange(n)[:, None]
+    keep = found.indices != (np.arange(n) if items is None else items)[:, None]
     keep[keep.all(axis=1), -1] = False
     return Neighbors(*(values[keep].reshape(n, k - 1) for values in found))
 

@@ -1,0 +1,63 @@
+"""What exact and approximate searches cost, in seconds on one core, and so which to run.
+
+No figure here depends on the machine or on its workers, since the choice shapes the result.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from daskembed.distances.collection import Items, take
+from daskembed.distances.landmarks import evenly
+from daskembed.distances.protocol import Distance
+
+CHEAP_SECONDS = 20  # an exact search that takes less is never replaced
+
+_PRUNED = 0.6  # the share of its work that is left to a search once it has a bound
+_USUAL_VISITS = 10
+_VISIT_SECONDS = 2e-5  # of distances, at the least, to repay the bookkeeping of a visit
+_INDEXING_SECONDS, _QUERY_SECONDS = 3e-5, 1e-4  # for each reference, and each query
+_LEAF_SIZES = (256, 512, 1024, 2048)
+
+
+@dataclass(frozen=True)
+class Costs:
+    pair: float  # the seconds for a typical one
+
+    @classmethod
+    def of(cls, sizes: np.ndarray, distance: Distance) -> Self:
+        """From the sizes of the items, or of a sample of them."""
+        sizes = np.sort(sizes)
+        return cls(distance.seconds(sizes, sizes) / max(len(sizes), 1) ** 2)
+
+    @classmethod
+    def among(cls, items: Items, distance: Distance) -> Self:
+        return cls.of(distance.sizes(take(items, evenly(len(items), 8192))), distance)
+
+    @property
+    def leaf_size(self) -> int:
+        worthwhile = (size for size in _LEAF_SIZES if size * self.pair >= _VISIT_SECONDS)
+        return next(worthwhile, _LEAF_SIZES[-1])
+
+    def exact(self, n_queries: int, n_references: int) -> float:
+        return _PRUNED * self.pair * n_queries * n_references
+
+    def approximate(self, n_queries: int, n_references: int) -> float:
+        visits = self.exact(n_queries, _USUAL_VISITS * self.leaf_size)
+        sample = self.exact(n_sampled(n_queries), n_references)
+        return visits + sample + _INDEXING_SECONDS * n_references + _QUERY_SECONDS * n_queries
+
+    def prefer_exact(self, n_queries: int, n_references: int, setup: float = 0) -> bool:
+        """`setup` is what only the approximate search would have to do first."""
+        approximate = setup + self.approximate(n_queries, n_references)
+        return self.exact(n_queries, n_references) <= max(CHEAP_SECONDS, 2 * approximate)
+
+    def graph(self, n: int) -> float:
+        """The neighbours of n items among each other, by the search that would be chosen."""
+        return self.exact(n, n) if self.prefer_exact(n, n) else self.approximate(n, n)
+
+
+def n_sampled(n_queries: int) -> int:
+    """How many queries are searched exactly too, to measure the recall."""
+    return min(n_queries, int(np.clip(n_queries // 50, 32, 256)))
