@@ -17,7 +17,6 @@ from daskembed.parallel.blocks import BLOCK_ROWS, map_rows
 from daskembed.parallel.execution import spans
 from daskembed.profiles.preparation import STATUSES, Preparation, Prepared
 from daskembed.readers import ExpressionRecords, read_expression
-from daskembed.readers.expression.timeline import timed
 from daskembed.readers.expression.times import parse_times
 from daskembed.store import Store, StoreWriter
 from daskembed.store.arrays import create_array
@@ -204,7 +203,7 @@ def _read_for(
     """An input that has the store's samples needs no sample sheet or choice of columns again."""
     try:
         records = read_expression(source, **reading)
-        in_order = bool(reading.get("keep_order")) and not timed(records.samples)
+        in_order = bool(reading.get("keep_order")) and not any(parse_times(records.samples))
         return records, _matched(name, _course_of(records), stored, in_order)
     except InputError:
         with suppress(InputError):

@@ -124,9 +124,6 @@ def test_times_in_names(names, times, groups):
     "names",
     [
         "liver,brain,heart",
-        "WT_0h,WT_1h,KO_0h,KO_1h",
-        "10uM_0h,10uM_1h,20uM_0h,20uM_1h",
-        "cdc15_10,cdc15_30,cdc28_10,cdc28_30",
         "ALL_1,ALL_2,AML_1,AML_2",
         "sample1,sample2,sample4",
         "GSM101,GSM102,GSM103",
@@ -140,6 +137,18 @@ def test_times_in_names(names, times, groups):
         "t0,t0_25,t1,t2",
         "x0h,x0_5h,x1h,x2h",
         "0h_tpm,0h_count,1h_tpm,1h_count",
+        "0h,0h_sd,1h,1h_sd",
+        "WT_1,WT_2,WT_3",
+        "dose_0,dose_10,dose_100",
+        "E12,E15,P0,P7",
+        "X.2h,X0h,X2h",
+        "minus2h,0h,2h",
+        "Day-7,Day-3,Day-1",
+        "WT_0h,WT-2h,WT_4h",
+        "24hpf,48hpf,1dpi",
+        "day1_ZT0,day1_ZT12,day2_ZT0,day2_ZT12",
+        "WT1.0h,WT1.2h,WT2.0h,WT2.2h",
+        "WT_0h,WT_2h,KO_4h,KO_6h",
     ],
 )
 def test_doubt_stops_and_names_the_option(names):
@@ -177,7 +186,6 @@ def test_sample_sheets(write, sheet):
 @pytest.mark.parametrize(
     ("sheet", "cause"),
     [
-        ("sample,time,genotype\nw,0,wt\nx,0,ko\ny,1,wt\nz,1,ko\n", "differ in 'genotype'"),
         ("sample,time\nw,10h\nx,2h\ny,mock\nz,mock\n", "cannot put"),
         ("sample,a,b\nw,k,l\nx,m,n\n", "--time-column"),
     ],
@@ -217,7 +225,7 @@ def test_htseq_counters_are_not_genes(write):
 
 
 def test_a_time_with_a_doubtful_comma(write):
-    with pytest.raises(InputError, match="'1,440 min' is a time point"):
+    with pytest.raises(InputError, match="'1,440 min' may mark decimals"):
         read_expression(write("gene\t0 min\t60 min\t1,440 min\na\t1\t2\t3\nb\t3\t1\t2\n"))
 
 

@@ -8,11 +8,14 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from daskembed.errors import InputError
 from daskembed.readers import files, limits
-from daskembed.readers.expression.layouts import Matrix
+from daskembed.readers.expression.matrix import Matrix
 from daskembed.readers.tables.table import TEXT, Table, as_column, from_frame, parse_table
+
+_GCT_BLANKS = pa.array(["-666", "-666.0"], TEXT)
 
 
 def parse_matrix(name: str, text: str) -> Matrix | None:
@@ -32,22 +35,34 @@ def _geo(name: str, text: str) -> Matrix:
     table = parse_table(name, text[begin.end() : end].removesuffix('"'))
     if not len(table):
         raise InputError(f"{name}: this series has no values; GEO keeps them in its supplements")
+    facts = _geo_facts(text[: begin.start()], table)
+    table.names[1:] = facts.pop("title")
+    columns = [pa.array(["", *cells], TEXT) for cells in facts.values()]  # '' for the IDs
+    return Matrix(table, sheet=Table(name, list(facts), columns), described=1)
+
+
+def _geo_facts(preamble: str, table: Table) -> dict[str, list[str]]:
+    """The samples' titles, accessions, sources and characteristics."""
     accessions = table.names[1:]
     facts = {"title": accessions, "accession": accessions}
-    lines = re.findall(r'(?m)^"?!Sample_(?:title|characteristics_ch1).*', text[: begin.start()])
-    for field, *cells in csv.reader(lines, delimiter=table.delimiter):
+    fields = r'(?m)^"?!Sample_(?:title|source_name_ch1|characteristics_ch[12]).*'
+    lines = csv.reader(re.findall(fields, preamble), delimiter=table.delimiter)
+    for number, (field, *cells) in enumerate(lines):
         cells = [cell.strip() for cell in cells[: len(accessions)]]
-        if field == "!Sample_title" and len(cells) == len(accessions):
-            facts["title"] = cells
+        if "characteristics" not in field:
+            if len(cells) == len(accessions):
+                facts["title" if "title" in field else "source name"] = cells
             continue
         # One line may hold different characteristics for different samples.
         for sample, cell in enumerate(cells):
-            fact, colon, value = cell.partition(":")
-            if colon and fact not in ("title", "accession"):
+            for part in re.split(r"[;,] (?=[^:;,]+: )", cell) if cell else ():
+                fact, colon, value = part.partition(": " if ": " in part else ":")
+                if not colon:
+                    fact, value = f"description {number}", part
+                if "ch2" in field or fact in ("title", "accession"):
+                    fact = f"{fact} {field[-3:]}"
                 facts.setdefault(fact, [""] * len(accessions))[sample] = value.strip()
-    table.names[1:] = facts["title"]
-    sheet = Table(name, list(facts), [pa.array(cells, TEXT) for cells in facts.values()])
-    return Matrix(table, sheet=sheet, described=1)
+    return facts
 
 
 def _gct(name: str, text: str) -> Matrix:
@@ -61,9 +76,12 @@ def _gct(name: str, text: str) -> Matrix:
             f"{name}: the GCT file declares {genes:,} genes and {samples:,} samples, but has "
             f"{len(table) - facts:,} rows of {len(table.names):,} cells; it may be cut short"
         )
+    table.columns = [
+        pc.if_else(pc.is_in(column, _GCT_BLANKS), pa.scalar("", TEXT), column)
+        for column in table.columns
+    ]
     top = [table.text(index)[:facts].to_pylist() for index in range(len(table.names))]
-    columns = [table.names[described:], *zip(*top[described:], strict=True)]
-    sheet = Table(name, ["sample", *top[0]], [pa.array(cells, TEXT) for cells in columns])
+    sheet = Table(name, top[0], [pa.array(cells, TEXT) for cells in zip(*top, strict=True)])
     return Matrix(table.rows(np.arange(facts, len(table))), sheet=sheet, described=described)
 
 
@@ -129,7 +147,7 @@ def from_anndata(name: str, data: Any, genes_in: str | None) -> Matrix:
     else:
         genes, samples, values = data.var, data.obs, values.T
     table, sheet = (_with_index(name, frame) for frame in (genes, samples))
-    return Matrix(table, values, sheet.strings(0), sheet)
+    return Matrix(table, values, sheet.strings(0), sheet.select(range(1, len(sheet.names))))
 
 
 def _with_index(name: str, frame: Any) -> Table:

@@ -1,37 +1,25 @@
 """Read a time course of expression from a file or a Python object."""
 
 import os
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from daskembed.errors import InputError
 from daskembed.readers import files
 from daskembed.readers.expression import numbers
 from daskembed.readers.expression.formats import from_anndata, open_container, parse_matrix
-from daskembed.readers.expression.layouts import GENE_NAMES, TOTALS, Hints, Matrix, arrange
-from daskembed.readers.expression.samples import Choice, choose_samples, is_identifier
-from daskembed.readers.expression.timeline import in_given_order
-from daskembed.readers.records import (
-    LABEL_NAMES,
-    OK,
-    Labelling,
-    filled_ids,
-    lacks_ids,
-    per_record,
-    record_table,
-)
-from daskembed.readers.tables.table import Table, from_frame, key, parse_table
-from daskembed.wording import counted, listed, shown
-
-_HTSEQ_COUNTERS = (
-    *("__no_feature", "__ambiguous", "__too_low_aQual"),
-    *("__not_aligned", "__alignment_not_unique"),
-)
+from daskembed.readers.expression.genes import GENE_NAMES, gene_table
+from daskembed.readers.expression.layouts import arrange
+from daskembed.readers.expression.matrix import Hints, Matrix
+from daskembed.readers.expression.samples import Choice, choose_samples
+from daskembed.readers.labelling import Labelling
+from daskembed.readers.tables.table import Table, from_frame, key, parse_table, per_record
+from daskembed.wording import counted, shown
 
 
 @dataclass
@@ -40,7 +28,7 @@ class ExpressionRecords:
 
     table: pd.DataFrame | None  #: id, label, status, other columns; None for a bare array
     values: Any  #: genes x samples, NaN where missing; a lazy Dask array for Zarr and Dask input
-    time_points: list[str]  #: their names, in time order
+    time_points: list[str]  #: their names, such as "2h", which repeat from condition to condition
     times: np.ndarray  #: in one unit, or 0, 1, 2... where only the order is known
     groups: list[list[int]]  #: for each time point, its replicates' columns in `values`
     samples: list[str]  #: the names of the columns of `values`
@@ -66,6 +54,7 @@ def read_expression(
     ids: Any = None,
     sheet: str | int | None = None,
     time_column: str | None = None,
+    condition_column: str | Sequence[str] | None = None,
     value_column: str | None = None,
     decimal: str | None = None,
 ) -> ExpressionRecords:
@@ -83,31 +72,39 @@ def read_expression(
         raise InputError(f"{genes.name}: there are no genes")
     id_index = None if id_column is None else genes.find(id_column, "--id-column")
     reserved = {id_index, genes.named([key(label_column)]) if label_column else None}
-    choice = Choice(samples, columns, keep_order, time_column, reserved)
-    names, timeline = choose_samples(matrix, choice)
-    used = sorted(position for group in timeline.groups for position in group)
-    if matrix.values is None:
-        values = numbers.read_numbers(genes, used, decimal)
-        rest = sorted(set(range(len(genes.names))) - set(used))
-    else:
-        values = matrix.values if len(used) == len(names) else matrix.values[:, used]
-        rest = list(range(len(genes.names)))
-    if keep_replicates and len(used) > len(timeline.groups):
-        timeline = in_given_order(names, [i for group in timeline.groups for i in group])
+    choice = Choice(samples, columns, keep_order, time_column, condition_column, reserved)
+    design = choose_samples(matrix, choice)
+    used = sorted(position for group in design.groups for position in group)
+    kept = [matrix.names[position] for position in used]
+    if keep_replicates and len(used) > len(design.groups):
+        design = design.with_replicates_apart(matrix.names)
     notes.insert(0, f"Read {counted(count, 'gene')} in {counted(len(used), 'sample')}.")
-    notes += timeline.notes(names)
+    notes += design.notes(matrix.names)
+    if matrix.values is None:
+        values = _without_undetected(numbers.read_numbers(genes, used, decimal), kept, notes)
+        rest = sorted(set(range(len(genes.names))) - set(used))
+        genes, id_index = genes.select(rest), rest.index(id_index) if id_index in rest else None
+    else:
+        values = matrix.values if len(used) == len(matrix.names) else matrix.values[:, used]
     values = _finite(values, notes)
     table = None
-    if genes.names or ids is not None or labels is not None or metadata is not None:
+    if matrix.table.names or ids is not None or labels is not None or metadata is not None:
         labelling = Labelling(label_column, metadata=metadata, values=labels)
         given = None if ids is None else per_record(ids, count, "ids")
-        table = _gene_table(genes, rest, id_index, given, values, labelling, notes)
+        is_lazy = not isinstance(values, np.ndarray)
+        empty = np.zeros(count, bool) if is_lazy else np.isnan(values).all(axis=1)
+        table = gene_table(genes, id_index, given, empty, labelling, notes)
     place = {position: number for number, position in enumerate(used)}
-    groups = [[place[position] for position in group] for group in timeline.groups]
-    kept = [names[position] for position in used]
-    conditions = [""] * len(groups)
     return ExpressionRecords(
-        table, values, timeline.names, timeline.times, groups, kept, notes, conditions, ""
+        table=table,
+        values=values,
+        time_points=design.time_points,
+        times=design.times,
+        groups=[[place[position] for position in group] for group in design.groups],
+        samples=kept,
+        notes=notes,
+        conditions=design.conditions,
+        time_unit=design.time_unit,
     )
 
 
@@ -176,44 +173,10 @@ def _finite(values: Any, notes: list[str]) -> Any:
     return values
 
 
-def _gene_table(
-    genes: Table,
-    rest: list[int],
-    id_index: int | None,
-    given: pa.Array | None,
-    values: Any,
-    labelling: Labelling,
-    notes: list[str],
-) -> pd.DataFrame:
-    count = values.shape[0]
-    if given is None:
-        id_index = _id_column(genes, rest, labelling.column) if id_index is None else id_index
-        if id_index is not None:
-            given, rest = genes.text(id_index), [i for i in rest if i != id_index]
-            notes.append(f"IDs from column {shown(genes.names[id_index] or id_index + 1)}.")
-    if numeric := [genes.names[i] for i in rest if numbers.is_numeric(genes, i)]:
-        notes.append(f"Kept beside the genes, not as time points: {listed(numeric)}.")
-    status = np.full(count, OK, object)
-    if isinstance(values, np.ndarray):
-        status[np.isnan(values).all(axis=1)] = "no values"
-    if given is not None and count > 1 and key(given[-1].as_py()) in TOTALS:
-        status[-1] = "a row of totals"
-    if given is not None:
-        for row in range(max(0, count - len(_HTSEQ_COUNTERS)), count):
-            if given[row].as_py() in _HTSEQ_COUNTERS:
-                status[row] = "HTSeq's count of reads outside genes"
-    ids = filled_ids(given, count, "gene")
-    return record_table(
-        ids, status, genes.select(rest), labelling, notes, made_ids=lacks_ids(given)
-    )
-
-
-def _id_column(genes: Table, rest: list[int], label_column: str | None) -> int | None:
-    """The leftmost column that is named like an ID; else any text; else a numeric identifier."""
-    labels = (*LABEL_NAMES, key(label_column or "label"))
-    rest = [i for i in rest if key(genes.names[i]) not in labels and genes.sample(i, 1)]
-    texts = [i for i in rest if not numbers.is_numeric(genes, i)]
-    named = [i for i in rest if key(genes.names[i]) in GENE_NAMES]
-    unnamed = [i for i in texts[:1] if i == 0 and is_identifier(genes.names[i])]
-    numeric = [i for i in rest if is_identifier(genes.names[i]) or i == 0]
-    return next(iter(unnamed + named + texts + numeric), None)
+def _without_undetected(values: np.ndarray, samples: list[str], notes: list[str]) -> np.ndarray:
+    """MaxQuant and FragPipe write 0 for a protein that was not measured."""
+    if not all(re.search(r"(?i)intensity|ibaq|lfq", name) for name in samples):
+        return values
+    if count := int((zero := values == 0).sum()):
+        notes.append(f"Took {counted(count, 'zero')} among the intensities as missing.")
+    return np.where(zero, np.nan, values)

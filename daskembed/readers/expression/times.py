@@ -1,195 +1,254 @@
-"""Read times out of samples' names, such as '30min', 'cdc15_10' or 'S9_R2'."""
+"""Read the times of a set of names together, since each name says how to read the others."""
 
-import datetime
 import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
-_DAY, _MONTH = 86_400, 2_629_800
-_SECONDS = {
-    "s|secs?|seconds?": 1,
-    "m|mins?|minutes?|mn|'": 60,
-    "h|hrs?|hours?|hp[a-z]|hai": 3600,
-    "d|days?|dp[a-z]|da[fipg]": _DAY,
-    "w|wks?|weeks?|wp[a-z]|pcw": 604_800,
-    "mo|mos|months?": _MONTH,
-    "y|yrs?|years?": 31_557_600,
-}
-_AMOUNT = r"((?:(?<![a-z\d])-)?\d+(?:[.,]\d+)?)"
-_UNIT = "|".join(_SECONDS)
-_AMOUNT_FIRST = re.compile(rf"{_AMOUNT}[ _.-]?({_UNIT})(?![a-z])(?:(\d\d) ?(?:min|m)?(?![a-z\d]))?")
-_UNIT_FIRST = re.compile(rf"(?<![a-z])(days?|d|weeks?|wk|hours?|hr|min|month|year)[ _.]?{_AMOUNT}")
-_THOUSANDS_OR_DECIMAL = re.compile(r"(?<!\d)[1-9]\d{0,2},\d{3}(?!\d)")
-_BARE_M = re.compile(r"\d[ _.-]?m(?![a-z])")
-_CLOCK = re.compile(r"(\d+):([0-5]\d)(?::([0-5]\d))?")
-_REPLICATE = re.compile(
-    r"(?<![a-z])((bio|tech|biological|technical)?[ _.-]?rep(l|licate|eat)?[ _.#-]?(\d+|[a-z])"
-    r"|(r|br|gsm|[sed]rr)\d+|(mouse|animal|donor|subject|patient|plant)[ _.-]?\d+)(?![a-z\d])",
-    re.IGNORECASE,
-)
-_TRAILING_INDEX = re.compile(r"(?<=#)([ _.(-]*(0?\d|1[0-2]|[a-f])\)?|\.\.\.\d+|_s\d+)$")
-_MEASURE = re.compile(r"([ _.]+\(?(tpm|[fr]pkm|cpm|counts?|sorted|bam|cel|txt|gz)\)?)+$")
-_SCIENTIFIC = re.compile(r"-?\d(\.\d+)?e[-+]?\d\d?")
-_GENE_ENDING = re.compile(r"(?<!\bt)(?<!_t)(?<=[a-z])\d+[smdwy](?![a-z])")  # YAL053W, CD3D
-_NUMBER = re.compile(_AMOUNT)
-_SAYS_TIME = re.compile(r"(x|(.*[^a-z])?(t|tp|zt|ct|time|timepoint|time point|stage))?[ _.=]*")
-_SAYS_OTHER = re.compile(
-    r"(.*[^a-z])?(sample|array|chip|lane|lib|library|cell|gene|g|probe|feature|col|column|v|var"
-    r"|unnamed|cond|condition|exp|run|batch|well|pc|ctrl|control|tumou?r|normal|case)[ _.:-]*"
-)
+from daskembed.errors import InputError
+from daskembed.readers.expression.mentions import MARK, Time, amount, masked, mentions
+from daskembed.readers.expression.numbered import counts_from_one, numbered_times
+from daskembed.readers.expression.vocabulary import DAY, MONTH, SECONDS
+from daskembed.wording import listed, shown
+
+_PLAIN_NUMBER = re.compile(r"[Xx]?(-?\d+(?:[.,]\d+)?(?:e[-+]?\d\d?)?)")  # R writes '0' as 'X0'
+_ZERO = re.compile(r"(?i)(?<![a-z\d.,])[tx]?0+(?![a-z\d]|[.,]\d)")
+_SEPARATORS = " _.-(=:,/"
+
+Times = list[Time | None]
 
 
-@dataclass(frozen=True)
-class Time:
-    value: float  #: in seconds if there is a unit
-    unit: int | None  #: in seconds
-    series: str  #: what is left of the name; names that differ in it are not replicates
-    certain: bool  #: the name says that the number is a time
+class Ambiguous(InputError):
+    """Two readings fit. The message gives the cause; whoever catches it adds the way out."""
 
 
-def without_replicate(name: str) -> str:
-    """'S9' for 'S9_R1'."""
-    return _REPLICATE.sub("", name).strip(" _.-,()") or name
+@dataclass
+class _Found:
+    """A name that gives a time."""
+
+    name: str
+    text: str  #: the name, masked
+    time: Time
+
+    @property
+    def before(self) -> str:
+        return self.text[: self.time.digits]
+
+    @property
+    def number(self) -> str:
+        return re.split(r"[^\d.,]", self.text[self.time.digits : self.time.end])[0].rstrip(".,")
 
 
-def parse_times(names: Sequence[str]) -> list[Time | None]:
-    """The time that each name gives. Bare numbers are judged by the names beside them."""
-    texts = [_plain(name) for name in _without_copy_marks(names)]
-    if len({match[0] for text in texts if (match := _MEASURE.search(text))}) == 1:
-        texts = [_MEASURE.sub("", text) for text in texts]
-    present = set(texts)
-    # After 'T1c', 'T1d' is a fourth replicate and not a day.
-    texts = [re.sub(r"d$", "c", text) if text[:-1] + "c" in present else text for text in texts]
-    times = _settle_months(texts, _past_midnight(texts, [_with_unit(text) for text in texts]))
-    alike = defaultdict(list)
-    for index, text in enumerate(texts):
-        if times[index] is None and _NUMBER.search(text):
-            pattern = _NUMBER.sub("#", text).rstrip(" _-")
-            alike[re.sub(r"(?<=#)[ _.-]?[a-f]$", "", pattern)].append(index)
-    for pattern, indices in alike.items():
-        found = _numbered(pattern, [texts[index] for index in indices])
-        for index, time in zip(indices, found, strict=False):
-            times[index] = time
+def read_times(names: Sequence[str]) -> Times:
+    """The time that each name gives. Raises `Ambiguous` rather than choose between readings."""
+    texts = masked_names(names)
+    times = _chosen(names, [_mentioned(text) for text in texts])
+    if len({time.value for time in times if time}) < 2 and not any(t and t.is_firm for t in times):
+        times = numbered_times(texts) or times
+    times = _with_zeros(texts, times)
+    times = _signed(names, texts, times)
+    times = _past_midnight(_with_months(names, times))
+    found = [_Found(names[i], texts[i], time) for i, time in enumerate(times) if time]
+    for check in (_check_sign, _check_decimals, _check_points, _check_origins):
+        check(found)
     return times
 
 
-def _plain(name: str) -> str:
-    if len(name) > 200 or _THOUSANDS_OR_DECIMAL.search(name):
-        return ""
-    text = _REPLICATE.sub("", name.lower()).strip(" _.,").replace("\u2212", "-")
-    text = re.sub(r"^x(?=\d)", "", text)  # R writes '0h' as 'X0h'
-    return f"{float(text):f}" if _SCIENTIFIC.fullmatch(text) else text
+def timed(names: Sequence[str]) -> dict[int, Time]:
+    """The names that spell out a time or are a number, however they are to be read."""
+    found = (_mentioned(masked(name)) for name in names)
+    return {index: times[0] for index, times in enumerate(found) if times}
 
 
-def _without_copy_marks(names: Sequence[str]) -> list[str]:
-    """R and pandas turn a repeated '10' into '10', '10.1', '10.2'."""
-    copies = defaultdict(list)
-    for name in names:
-        base, copy = match.groups() if (match := re.fullmatch(r"(.+)\.(\d)", name)) else (name, "0")
-        copies[base].append(int(copy))
-    counts = [len(each) for each in copies.values() if len(each) > 1]
-    in_turn = all(each == list(range(len(each))) for each in copies.values())
-    if in_turn and len(counts) > 1 and max(counts) < 9:
-        return [re.sub(r"\.\d$", "", name) for name in names]
-    return list(names)
+def parse_times(names: Sequence[str]) -> Times:
+    """As `read_times`; but where two readings fit, the first time that each name spells out."""
+    try:
+        return read_times(names)
+    except Ambiguous:
+        found = timed(names)
+        return [found.get(index) for index in range(len(names))]
 
 
-def _number(text: str) -> float:
-    return float(text.replace(",", "."))
-
-
-def _with_unit(text: str) -> Time | None:
-    if re.fullmatch(r"\d{4}-\d\d-\d\d([ t]\d\d:\d\d(:\d\d)?)?", text):
-        try:
-            since = datetime.datetime.fromisoformat(text) - datetime.datetime(1970, 1, 1)
-        except ValueError:
-            return None
-        return Time(since.total_seconds(), _DAY, "date", True)
-    if clock := _CLOCK.fullmatch(text):
-        hours, minutes, seconds = (int(part or 0) for part in clock.groups())
-        return Time(3600 * hours + 60 * minutes + seconds, 3600, "", True)
-    matches = list(_AMOUNT_FIRST.finditer(text))
-    if matches := [each for each in matches if not _GENE_ENDING.match(text, each.start())]:
-        match = matches[-1] if len(matches[0][2]) == 1 else matches[0]  # a dose in '5m_nacl_2h'
-        amount, word, extra = match.groups()
-    elif found := _UNIT_FIRST.search(text):
-        match, (word, amount), extra = found, found.groups(), None
-    else:
-        return None
-    unit = next(seconds for words, seconds in _SECONDS.items() if re.fullmatch(words, word))
-    if extra and unit != 3600:
-        return None
-    series = _series(f"{text[: match.start()]}#{text[match.end() :]}")
-    return Time(_number(amount) * unit + 60 * int(extra or 0), unit, series, True)
-
-
-def _past_midnight(texts: list[str], times: list[Time | None]) -> list[Time | None]:
-    """'22:00, 02:00, 06:00' are one night, and not three spans out of order."""
-    clocks = {i: t for i, t in enumerate(times) if t and _CLOCK.fullmatch(texts[i])}
-    given = list(dict.fromkeys(time.value for time in clocks.values()))
-    if len(given) < 3 or max(given) >= _DAY:
-        return times
-    moved = [value + _DAY * (value < given[0]) for value in given]
-    if moved != sorted(moved):
-        return times
-    later = {i: replace(t, value=t.value + _DAY) for i, t in clocks.items() if t.value < given[0]}
-    return [later.get(i, time) for i, time in enumerate(times)]
-
-
-def _settle_months(texts: list[str], times: list[Time | None]) -> list[Time | None]:
-    """'3m' is in minutes, but in months beside weeks or years. Beside days alone it is in doubt."""
-    bare = {i for i, t in enumerate(times) if t and t.unit == 60 and _BARE_M.search(texts[i])}
-    finest = min((t.unit or 0 for i, t in enumerate(times) if t and i not in bare), default=0)
-    if finest < _DAY:
-        return times
-
-    def settled(time: Time) -> Time | None:
-        return (
-            None if finest == _DAY else replace(time, value=time.value / 60 * _MONTH, unit=_MONTH)
-        )
-
-    return [settled(time) if time and i in bare else time for i, time in enumerate(times)]
-
-
-def _series(pattern: str) -> str:
-    pattern = _TRAILING_INDEX.sub("", pattern.rstrip(" _-"))
-    pattern = re.sub(r"(?<![a-z])(t|time)[ _.=]*#", "", pattern)
-    return re.sub(r"[\W_]+", " ", pattern).strip()
-
-
-def _numbered(pattern: str, texts: list[str]) -> list[Time]:
-    """Names that differ only in numbers: the number that varies is the time."""
-    slots = list(zip(*(_NUMBER.findall(text) for text in texts), strict=False))
-    varying = [slot for slot, numbers in enumerate(slots) if len(set(numbers)) > 1]
-    words = pattern.split("#")
-    if len(varying) == 2 and not words[varying[1]].strip(" _.-") and _counts(slots[varying[1]]):
-        del varying[1]  # 'T4_1', 'T4_2'
-    said = [slot for slot in range(len(slots)) if _SAYS_TIME.fullmatch(words[slot])]
-    candidates = [slot for slot in varying if slot in said and words[slot]] or varying or said[:1]
-    slot = candidates[-1] if candidates else len(slots) - 1
-    values = [_number(number) for number in slots[slot]]
-    before, after = words[slot], words[slot + 1].strip(" _)")
-    if after or (_SAYS_OTHER.fullmatch(before) and not _like_a_course(values)):
-        return []  # a dose such as '10um', or a count such as 'sample_3'
-    certain = bool(_SAYS_TIME.fullmatch(before)) and (bool(varying) or pattern in ("#", "t#"))
-    if (max(values) >= 10_000 and not certain) or re.fullmatch(r"gene|g|probe", before.strip(" _")):
-        return []  # an accession
-    rest = [other for other in varying if other != slot]
-    # Beside 't1', 't1_2' is a replicate, but 't1_5' may be 1.5.
-    rest += [i for i in range(slot + 1, len(slots)) if set(slots[i]) <= {"5", "25", "75"}]
+def masked_names(names: Sequence[str]) -> list[str]:
+    """Blot out replicates' marks, with those that only the other names reveal."""
+    texts = [masked(name) for name in names]
+    if _end_in_copy_numbers(texts):
+        texts = [re.sub(r"\.\d$", MARK * 2, text) for text in texts]
+    # After 'T1c', 'T1d' is a fourth replicate and not a day.
+    present = {text.lower() for text in texts}
+    lettered = [re.search(r"(?i)\d[ _.-]?d$", text) for text in texts]
     return [
-        Time(value, None, " ".join([_series(pattern), *(slots[i][row] for i in rest)]), certain)
-        for row, value in enumerate(values)
+        text[:-1] + MARK if match and text[:-1].lower() + "c" in present else text
+        for text, match in zip(texts, lettered, strict=True)
     ]
 
 
-def _like_a_course(values: list[float]) -> bool:
-    """'control_0, control_15, control_30' are times; 'sample_0, sample_1, sample_2' are not."""
-    return min(values) == 0 and max(values) >= len(set(values))
+def _end_in_copy_numbers(texts: list[str]) -> bool:
+    """R turns a repeated '10' into '10', '10.1', '10.2', and people write 'CT2.1', 'CT2.2'."""
+    copies = defaultdict(list)
+    for text in texts:
+        base, copy = match.groups() if (match := re.fullmatch(r"(.+)\.(\d)", text)) else (text, 0)
+        copies[base].append(int(copy))
+    numbers = {number for each in copies.values() for number in each}
+    if sum(len(each) > 1 for each in copies.values()) < 2 or max(numbers) > 8:
+        return False
+    in_turn = all(sorted(each) == list(range(len(each))) for each in copies.values())
+    return in_turn or counts_from_one(numbers)
 
 
-def _counts(numbers: Sequence[str]) -> bool:
-    """Whether the numbers are 1, 2, 3 and so on, as those of replicates are."""
-    distinct = sorted({_number(number) for number in numbers})
-    return len(distinct) <= 12 and distinct == list(range(1, len(distinct) + 1))
+def _mentioned(text: str) -> list[Time]:
+    if number := _PLAIN_NUMBER.fullmatch(text.rstrip(MARK + " _")):
+        digits = number.start(1) + number[1].startswith("-")
+        return [Time(abs(amount(number[1])), "", 0, number.end(), digits, "number")]
+    return mentions(text)
+
+
+def _chosen(names: Sequence[str], found: list[list[Time]]) -> Times:
+    """One time for each name. The age in '8wk_2h, 8wk_4h' stays the same while the time moves."""
+    values, partners = defaultdict(set), defaultdict(set)
+    for times in found:
+        for time in times:
+            values[time.unit].add(time.value)
+            partners[time.value].add(tuple(each.value for each in times))
+    chosen: Times = []
+    for name, times in zip(names, found, strict=True):
+        if len(times) > 1:
+            times = [t for t in times if len(values[t.unit]) > 1 or len(partners[t.value]) == 1]
+            if len(times) != 1:
+                raise Ambiguous(f"{shown(name)} names two times")
+        chosen.append(times[0] if times else None)
+    if any(time and time.word == "number" for time in chosen) and not all(chosen):
+        return _with_indexed_numbers(names, chosen)
+    return chosen
+
+
+def _with_indexed_numbers(names: Sequence[str], times: Times) -> Times:
+    """Beside the plain numbers '2' and '4', the name '4_2' starts with its time."""
+    starts = (re.match(r"[Xx]?(\d+(?:\.\d+)?)[ _-]?(?:\d+|[A-Za-z])$", name) for name in names)
+    return [
+        time or (match and Time(amount(match[1]), "", 0, match.end(1), match.start(1), "number"))
+        for time, match in zip(times, starts, strict=True)
+    ]
+
+
+def _with_zeros(texts: list[str], times: Times) -> Times:
+    """Among times with a unit, zero needs none: '0', '30min', '1h'. Other numbers do."""
+    units = [time.unit for time in times if time and time.unit]
+    if not units:
+        return times
+
+    def zero(text: str) -> Time | None:
+        match = _ZERO.search(text)
+        return match and Time(0, units[0], match.start(), match.end(), match.end() - 1)
+
+    return [t if t and t.unit else zero(text) for text, t in zip(texts, times, strict=True)]
+
+
+def _lead(text: str, time: Time) -> str:
+    """The word before a time's number, with what joins them."""
+    return re.split(rf"[ _.,/-](?=[^\W_]|{MARK})", text[: time.digits])[-1]
+
+
+def _signed(names: Sequence[str], texts: list[str], times: Times) -> Times:
+    """A hyphen is a minus in '-2h', 'WT_-2h' and 'ZT-2, ZT2', but not in 'WT-0h, WT-2h'."""
+    before = {i: _lead(texts[i], time) for i, time in enumerate(times) if time}
+    others = {text for text in before.values() if not text.endswith("-")}
+    apart = {text[:-1] for text in others if text[-1:] in tuple(_SEPARATORS)}
+    signed, joined = list(times), []
+    for index, text in before.items():
+        time, stem = times[index], text[:-1]
+        if time is None or not text.endswith("-"):
+            continue
+        if not stem or stem[-1] in _SEPARATORS or stem in others:
+            signed[index] = replace(time, value=-time.value, start=min(time.start, time.digits - 1))
+        elif stem in apart and time.value:
+            raise Ambiguous(f"the hyphen in {shown(names[index])} may be a minus")
+        elif time.start < time.digits:
+            joined.append(time.value)
+    if len(falling := list(dict.fromkeys(joined))) > 1 and all(a > b for a, b in pairwise(falling)):
+        raise Ambiguous(f"the hyphens in {listed(names, 3)} may be minus signs")
+    return signed
+
+
+def _with_months(names: Sequence[str], times: Times) -> Times:
+    """'3m' is in minutes, but in months beside weeks or years. Beside days alone it is in doubt."""
+    bare = [index for index, time in enumerate(times) if time and time.word == "m"]
+    units = (SECONDS[time.unit] for time in times if time and time.value and time.word != "m")
+    finest = min(units, default=0) if bare else 0
+    if finest < DAY:
+        return times
+    if finest == DAY:
+        raise Ambiguous(f"{shown(names[bare[0]])} may be in minutes or in months")
+    return [
+        replace(t, value=t.value / 60 * MONTH, unit="months") if t and t.unit == "min" else t
+        for t in times
+    ]
+
+
+def _past_midnight(times: Times) -> Times:
+    """'22:00, 02:00, 06:00' are one night, and not three spans out of order."""
+    given = list(dict.fromkeys(time.value for time in times if time and time.word == "clock"))
+    if len(given) < 3 or max(given) >= DAY:
+        return times
+    moved = [value + DAY * (value < given[0]) for value in given]
+    if moved != sorted(moved):
+        return times
+    return [replace(t, value=t.value + DAY) if t and t.value < given[0] else t for t in times]
+
+
+def _check_sign(found: list[_Found]) -> None:
+    """Stop at 'minus2h', '2h before', and R's spelling of '-2h', which is 'X.2h'."""
+    before = r"(?i)(?<![a-z])((minus|pre|before|prior)[ _.-]?|t?(?-i:m))$|^x\.$"
+    after = r"(?i)[ _.-]?(before|prior|pre)(?![a-z])"
+    worded = [
+        each
+        for each in found
+        if re.search(before, each.before) or re.match(after, each.text[each.time.end :])
+    ]
+    if len(worded) < len(found) and any(each.time.value for each in worded):
+        raise Ambiguous(f"the time in {shown(worded[0].name)} may be negative")
+
+
+def _check_decimals(found: list[_Found]) -> None:
+    """Stop at '0_5h', '1,440 min' and 'H1.0.5h'."""
+    split = [each for each in found if re.search(r"(?i)(?<![a-su-wyz\d])\d+[_-]$", each.before)]
+    if 0 < len(split) < len(found) and {each.number for each in split} <= {"5", "25", "75"}:
+        raise Ambiguous(f"the time in {shown(split[0].name)} may be a fraction")
+    for each in found:
+        if re.fullmatch(r"[1-9]\d{0,2},\d{3}", each.number):
+            raise Ambiguous(f"the comma in {shown(each.name)} may mark decimals or thousands")
+        if re.search(r"\d\.$", each.before):
+            raise Ambiguous(f"either point in {shown(each.name)} may be the decimal one")
+
+
+def _check_points(found: list[_Found]) -> None:
+    """Stop at 'sh1.2h, sh1.4h' and 'WT.1.2h, WT.2.2h', whose points need not be decimal."""
+    whole = {_lead(each.text, each.time) for each in found if "." not in each.number}
+    for each in found:
+        lead = _lead(each.text, each.time)
+        ends_a_word = re.fullmatch(r"(?i)(?![xt]$).*[a-z]-?", lead)
+        if (
+            ends_a_word
+            and each.time.unit
+            and each.time.start == each.time.digits
+            and lead not in whole
+        ):
+            raise Ambiguous(f"the point in {shown(each.name)} may only part two numbers")
+    if not whole:
+        pairs = {tuple(map(int, re.findall(r"\d+", each.number))) for each in found}
+        wholes, fractions = {pair[0] for pair in pairs}, {pair[1] for pair in pairs}
+        crossed = len(pairs) == len(wholes) * len(fractions) and any(each.before for each in found)
+        if crossed and not fractions <= {0, 5, 25, 50, 75}:
+            raise Ambiguous(f"the point in {shown(found[0].name)} may only part two numbers")
+
+
+def _check_origins(found: list[_Found]) -> None:
+    """Weeks after conception ('pcw') and months after birth do not lie on one axis."""
+    examples = {}
+    for each in found:
+        if each.time.value and each.time.unit not in ("s", "min"):
+            event = re.fullmatch(r"[hdw][pa]([a-x])|p(c)w|(date)", each.time.word)
+            examples["".join(event.groups("")) if event else ""] = each.name
+    if len(examples) > 1:
+        raise Ambiguous(f"{listed(list(examples.values()))} count from different events")
