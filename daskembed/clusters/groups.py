@@ -8,6 +8,7 @@ compared again.
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -18,12 +19,18 @@ from daskembed import progress
 from daskembed.distances.protocol import Distance
 from daskembed.kernels.keys import EMPTY, make_keys, split_keys
 from daskembed.neighbors.exact import Neighbors
-from daskembed.neighbors.radius import Edges, hashed_edges
+from daskembed.neighbors.radius import hashed_graph
 from daskembed.parallel.execution import in_threads, spans
 
 _BATCH = 1024  # crowded entries that are compared among themselves at a time
 _KEPT_OF_CROWDED = 8  # neighbours; they only spare single linkage some comparisons
 _MAX_EXHAUSTIVE = 20_000  # crowded entries of which single linkage compares every pair
+
+
+class Edges(NamedTuple):
+    rows: np.ndarray
+    columns: np.ndarray
+    distances: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -83,8 +90,8 @@ class RadiusGraph:
         radius: float,
         neighbors: Neighbors | None,
     ) -> "RadiusGraph":
-        if edges := hashed_edges(items, items, radius, distance):
-            is_crowded = np.zeros(len(items), bool)
+        if (whole := hashed_graph(items, items, radius, distance)) is not None:
+            edges, is_crowded = Edges(*whole.tocoo().coords, whole.data), np.zeros(len(items), bool)
         elif neighbors is None:
             edges, is_crowded = _joined_edges([]), np.ones(len(items), bool)
         else:

@@ -82,29 +82,66 @@ def join(
     references: np.ndarray,
     keys: np.ndarray,
     queries: np.ndarray,
+    share: tuple[int, int],
     max_edits: int,
     later_only: bool,
 ) -> np.ndarray:
-    """Rows of (query, reference, edits), for pairs that share a key and are within `max_edits`.
+    """The pairs that have one key and are within `max_edits`, each packed into an integer.
 
-    `later_only` skips the references that are numbered no higher than the query.
+    `share` is the first query and the step to the next. `later_only` skips the references that are
+    numbered no higher than the query.
     """
     candidates, n_candidates = np.empty(len(keys) + 1, np.int32), 0
-    for query in range(len(keys)):  # with no branch to mispredict
+    for query in range(share[0], len(keys), share[1]):  # with no branch to mispredict
         bit = np.int64(keys[query]) >> table.shift
         candidates[n_candidates] = query
         n_candidates += table.filter[bit >> 3] >> (bit & 7) & 1
 
-    found, n_found = np.empty((len(keys) + len(references), 3), np.int32), 0
+    found, n_found = np.empty(len(keys) + len(references), np.int64), 0
     for query in candidates[:n_candidates]:
         if n_found + len(references) > len(found):
-            found = np.concatenate((found, found))
+            full, found = found, np.empty(2 * len(found), np.int64)
+            for place in range(n_found):
+                found[place] = full[place]
         key, lowest = keys[query], query + 1 if later_only else 0
         reference = table.heads[np.int64(key) >> table.shift >> _FILTER_BITS]
         while reference >= lowest:
             if table.keys[reference] == key:
                 edits = _edits_up_to_3(queries, query, references, reference)
-                found[n_found, 0], found[n_found, 1], found[n_found, 2] = query, reference, edits
+                found[n_found] = np.int64(query) << 32 | reference << 2 | edits
                 n_found += edits <= max_edits
             reference = table.links[reference]
     return found[:n_found]
+
+
+@kernel
+def add_edges(
+    pairs: np.ndarray,
+    queries: tuple[np.ndarray, np.ndarray],
+    references: tuple[np.ndarray, np.ndarray],
+    mirrored: bool,
+    cursors: np.ndarray,
+    columns: np.ndarray,
+) -> None:
+    """Add the edges of packed pairs to a graph of records; or if `columns` is empty, count them.
+
+    Each side gives its rows' first records, and each record's next copy or -1. `cursors` says
+    where a record's next edge goes, for each number of edits.
+    """
+    (query_records, query_copies), (reference_records, reference_copies) = queries, references
+    for pair in pairs:
+        row, edits = query_records[pair >> 32], pair & 3
+        first = reference_records[(pair & 0xFFFFFFFF) >> 2]
+        while row >= 0:
+            # Among a sequence's own copies, each pair is met once, and no record meets itself.
+            column = reference_copies[row] if mirrored and not edits else first
+            while column >= 0:
+                if len(columns):
+                    columns[cursors[row, edits]] = column
+                cursors[row, edits] += 1
+                if mirrored:
+                    if len(columns):
+                        columns[cursors[column, edits]] = row
+                    cursors[column, edits] += 1
+                column = reference_copies[column]
+            row = query_copies[row]

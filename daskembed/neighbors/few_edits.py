@@ -14,66 +14,89 @@ from itertools import combinations
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from scipy import sparse
 
-from daskembed.kernels.joins import block_hashes, hash_table, join
-from daskembed.parallel.execution import in_threads, local_threads
+from daskembed.kernels.joins import add_edges, block_hashes, hash_table, join
+from daskembed.parallel.execution import in_threads
 
 MAX_EDITS = 2
-_MAX_BLOCKS = 10  # more make more joins, and fewer let more false pairs through
+_MAX_BLOCKS = 12  # more make more joins, and fewer let more false pairs through
 _SAMPLE = 2000
+_TASK = 200_000  # about the most queries of one length in a task
 
 
 @dataclass(frozen=True)
 class _SameLength:
-    numbers: np.ndarray  # each sequence's place in the input
+    """The distinct sequences of one length."""
+
     letters: np.ndarray  # a row of bytes for each
+    records: np.ndarray  # each one's first record
+    next_copy: np.ndarray  # for every record of any length, the next with its sequence, or -1
 
 
-def pairs_within_edits(
+@dataclass(frozen=True)
+class _Pairs:
+    queries: _SameLength
+    references: _SameLength
+    packed: np.ndarray  # as the kernels pack them
+
+
+def graph_within_edits(
     queries: pa.Array, references: pa.Array, max_edits: int
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Rows, columns and edits, sorted by row, edits and column. Both sides are ASCII text."""
+) -> sparse.csr_matrix:
+    """The edits from each query to the references in reach, fewest first. Both are ASCII text.
+
+    Given one array twice, a record is not its own neighbour.
+    """
     symmetric = queries is references
     by_length = _by_length(references)
-    queries_by_length = by_length if symmetric else _by_length(queries)
     tasks = []
-    for same in sorted(by_length.values(), key=lambda same: -len(same.numbers)):
-        ways = -(-local_threads() * len(same.numbers) // len(references))
-        tasks += [(same, slice(way, None, ways)) for way in range(ways)]
-    search = partial(_search, queries_by_length, max_edits, symmetric)
-    found = [keys for part in in_threads(search, tasks, "Neighbours") for keys in part]
+    for same in sorted(by_length.values(), key=lambda same: -len(same.records)):
+        ways = len(same.records) // _TASK + 1
+        tasks += [(same, (way, ways)) for way in range(ways)]
+    search = partial(_search, by_length if symmetric else _by_length(queries), max_edits, symmetric)
+    found = [pairs for part in in_threads(search, tasks, "Neighbours") for pairs in part]
     if symmetric:
-        own = np.arange(len(queries))
-        found.append(_sortable(own, own, np.zeros_like(own)))
-    keys = np.concatenate([np.empty(0, np.int64), *found])
-    del found
-    keys = _distinct(keys)
-    low = keys.astype(np.int32)
-    return (keys >> 32).astype(np.int32), low & (2**29 - 1), (low >> 29).astype(np.int8)
+        found += [_with_own_copies(same) for same in by_length.values()]
+    return _graph(found, (len(queries), len(references)), symmetric)
 
 
-def _sortable(rows: np.ndarray, columns: np.ndarray, edits: np.ndarray) -> np.ndarray:
-    return rows << 32 | edits << 29 | columns
+def _with_own_copies(same: _SameLength) -> _Pairs:
+    return _Pairs(same, same, np.flatnonzero(same.next_copy[same.records] >= 0) << 32)
 
 
-def _distinct(keys: np.ndarray) -> np.ndarray:
-    """Sorted, each once. `np.unique` takes several times as long."""
-    keys.sort()
-    is_first = np.ones(len(keys), bool)
-    is_first[1:] = keys[1:] != keys[:-1]
-    return keys[is_first]
+def _graph(found: list[_Pairs], shape: tuple[int, int], mirrored: bool) -> sparse.csr_matrix:
+    def add(cursors: np.ndarray, columns: np.ndarray) -> None:
+        for pairs in found:
+            sides = [(side.records, side.next_copy) for side in (pairs.queries, pairs.references)]
+            add_edges(pairs.packed, *sides, mirrored, cursors, columns)
+
+    counts = np.zeros((shape[0], MAX_EDITS + 1), np.int64)
+    add(counts, np.empty(0, np.int32))
+    starts = np.concatenate([[0], counts.cumsum()])
+    row_starts, columns = starts[:: MAX_EDITS + 1].copy(), np.empty(starts[-1], np.int32)
+    add(starts[:-1].reshape(counts.shape), columns)
+    edits = np.tile(np.arange(MAX_EDITS + 1, dtype=np.float32), shape[0]).repeat(counts.ravel())
+    return sparse.csr_matrix((edits, columns, row_starts), shape)
 
 
 def _by_length(sequences: pa.Array) -> dict[int, _SameLength]:
     lengths = pc.binary_length(sequences).to_numpy()
-    order = pc.sort_indices(lengths).to_numpy().astype(np.int64)
-    letters = np.frombuffer(sequences.take(order).buffers()[2], np.uint8)
-    counts, groups = np.bincount(lengths), {}
-    for length in np.flatnonzero(counts).tolist():
-        numbers, order = np.split(order, [counts[length]])
-        rows, letters = np.split(letters, [counts[length] * length])
-        groups[length] = _SameLength(numbers, rows.reshape(len(numbers), length))
-    return groups
+    order = pc.sort_indices(lengths).to_numpy().astype(np.int32)
+    next_copy = np.full(len(order), -1, np.int32)
+
+    def collect(records: np.ndarray) -> _SameLength:
+        distinct = sequences.take(records).dictionary_encode()
+        shape = len(distinct.dictionary), lengths[records[0]]
+        letters = np.frombuffer(distinct.dictionary.buffers()[2], np.uint8, np.prod(shape))
+        index = distinct.indices.to_numpy()
+        by_sequence = np.argsort(index, kind="stable")
+        records, is_copy = records[by_sequence], np.diff(index[by_sequence], prepend=-1) == 0
+        next_copy[records[:-1][is_copy[1:]]] = records[is_copy]
+        return _SameLength(letters.reshape(shape), records[~is_copy], next_copy)
+
+    groups = np.split(order, np.flatnonzero(np.diff(lengths[order])) + 1)
+    return {same.letters.shape[1]: same for same in in_threads(collect, groups, "Sorting")}
 
 
 def _cuts(letters: np.ndarray) -> np.ndarray:
@@ -93,14 +116,14 @@ def _search(
     queries_by_length: dict[int, _SameLength],
     max_edits: int,
     symmetric: bool,
-    task: tuple[_SameLength, slice],
-) -> list[np.ndarray]:
-    """Sortable pairs for references of one length, from a share of the choices of blocks."""
+    task: tuple[_SameLength, tuple[int, int]],
+) -> list[_Pairs]:
+    """The pairs of the references of one length with a share of the queries."""
     references, share = task
     length, cuts = references.letters.shape[1], _cuts(references.letters)
-    # Among the same sequences, each pair is sought from its shorter side and then mirrored.
+    # Among the same sequences, each pair is sought from its shorter side alone.
     growths = range(0 if symmetric else -max_edits, max_edits + 1)
-    growths = [growth for growth in growths if length + growth in queries_by_length]
+    found: dict[int, list[np.ndarray]] = {g: [] for g in growths if length + g in queries_by_length}
     own_sums = block_hashes(references.letters, cuts, 0)
 
     @cache
@@ -109,20 +132,25 @@ def _search(
             return own_sums
         return block_hashes(queries_by_length[length + growth].letters, cuts, shift)
 
-    found = [np.empty(0, np.int64)]
-    for left_out in list(_choices(len(cuts) - 1, max_edits))[share]:
+    for left_out in _choices(len(cuts) - 1, max_edits):
         table = hash_table(_keys(own_sums, own_sums, own_sums, left_out))
-        for growth in growths:
+        for growth, packed in found.items():
             queries = queries_by_length[length + growth]
             for shift in _middle_shifts(growth, left_out):
                 keys = _keys(sums(growth, 0), sums(growth, shift), sums(growth, growth), left_out)
                 sides = references.letters, keys, queries.letters
-                rows, columns, edits = join(table, *sides, max_edits, queries is references).T
-                found.append(_sortable(queries.numbers[rows], references.numbers[columns], edits))
-    keys = _distinct(np.concatenate(found))
-    if not symmetric:
-        return [keys]
-    return [keys, _sortable(keys & (2**29 - 1), keys >> 32, keys >> 29 & 3)]
+                packed.append(join(table, *sides, share, max_edits, queries is references).copy())
+    return [
+        _Pairs(queries_by_length[length + growth], references, _distinct(packed))
+        for growth, packed in found.items()
+    ]
+
+
+def _distinct(parts: list[np.ndarray]) -> np.ndarray:
+    """Several joins may find one pair. `np.unique` takes several times as long as this."""
+    values = np.concatenate(parts)
+    values.sort()
+    return values[np.diff(values, prepend=-1) != 0]
 
 
 def _choices(n_blocks: int, max_edits: int) -> Iterator[range]:

@@ -1,31 +1,23 @@
 """Exact graphs of all pairs within a radius."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from scipy import sparse
 
-from daskembed.distances.collection import Block, Collection, as_strings
+from daskembed.distances.collection import as_strings
 from daskembed.distances.edit import EditDistance
 from daskembed.distances.named import DEFAULT_METRIC, distance_named
 from daskembed.distances.protocol import Distance
 from daskembed.errors import InputError
 from daskembed.kernels.keys import split_keys
 from daskembed.neighbors.exact import between_records, prepare, within
-from daskembed.neighbors.few_edits import MAX_EDITS, pairs_within_edits
+from daskembed.neighbors.few_edits import MAX_EDITS, graph_within_edits
 
 _FEWEST_HASHED = 3000  # with fewer on either side, comparing all pairs is as fast
-
-
-class Edges(NamedTuple):
-    """Pairs of items, and their distances."""
-
-    rows: np.ndarray
-    columns: np.ndarray
-    distances: np.ndarray
 
 
 def radius_neighbors_graph(
@@ -70,63 +62,53 @@ def radius_neighbors_graph(
     distance = distance_named(metric, costs, both_strands)
     if _counts_edits(distance):
         x, y = as_strings(x), None if y is None else as_strings(y)
-    if texts := _hashable(x, x if y is None else y, radius, distance):
-        queries = _collect(texts[0])
-        references = queries if y is None else _collect(texts[1])
-        edges = _hashed(queries.items, references.items, radius, distance)
-    else:
-        queries, references, distance = prepare(x, y, metric, costs, both_strands)
-        rows, keys = within(queries.items, references.items, radius, distance).T
-        edges = Edges(rows, *split_keys(keys))
-    copies = references.counts[edges.columns]
+        if (graph := hashed_graph(x, x if y is None else y, radius, distance)) is not None:
+            return graph
+    queries, references, distance = prepare(x, y, metric, costs, both_strands)
+    rows, keys = within(queries.items, references.items, radius, distance).T
+    columns, distances = split_keys(keys)
+    edges, copies = (rows, columns, distances), references.counts[columns]
     return between_records(edges, copies, queries, references, drop_self=y is None)
 
 
-def hashed_edges(
-    queries: Block, references: Block, radius: float, distance: Distance
-) -> Edges | None:
-    """All pairs of items within `radius`, if hashing can find them and is the faster way."""
-    texts = _hashable(queries, references, radius, distance)
-    return _hashed(*texts, radius, distance) if texts else None
+def hashed_graph(
+    queries: list[str], references: list[str], radius: float, distance: Distance
+) -> sparse.csr_matrix | None:
+    """The radius graph, if hashing can find it and is the faster way.
+
+    Given one list twice, a record is not its own neighbour.
+    """
+    if not _counts_edits(distance) or min(len(queries), len(references)) < _FEWEST_HASHED:
+        return None
+    if not "".join(queries).isascii() or not (
+        references is queries or "".join(references).isascii()
+    ):
+        return None
+    rows = pa.array(queries, pa.large_string())
+    columns = rows if references is queries else pa.array(references, pa.large_string())
+    row_lengths, column_lengths = (pc.binary_length(side).to_numpy() for side in (rows, columns))
+    longest, normalized = (
+        max(row_lengths.max(), column_lengths.max()),
+        distance.name != "levenshtein",
+    )
+    max_edits = int(min(radius * longest * (1 + 1e-6) if normalized else radius, longest))
+    if max_edits > MAX_EDITS:
+        return None
+    graph = graph_within_edits(rows, columns, max_edits)
+    return _normalized(graph, row_lengths, column_lengths, radius) if normalized else graph
 
 
 def _counts_edits(distance: Distance) -> bool:
     return distance in (EditDistance("levenshtein"), EditDistance("normalized_levenshtein"))
 
 
-def _hashable(
-    queries: Block, references: Block, radius: float, distance: Distance
-) -> tuple[pa.Array, pa.Array] | None:
-    """Both sides as Arrow text, if hashing can find their pairs and is the faster way."""
-    if not _counts_edits(distance) or min(len(queries), len(references)) < _FEWEST_HASHED:
-        return None
-    if not all(map(str.isascii, queries)) or not all(map(str.isascii, references)):
-        return None
-    rows = pa.array(queries, pa.large_string())
-    columns = rows if references is queries else pa.array(references, pa.large_string())
-    return (rows, columns) if _max_edits(rows, columns, radius, distance) <= MAX_EDITS else None
-
-
-def _max_edits(queries: pa.Array, references: pa.Array, radius: float, distance: Distance) -> int:
-    longest = max(pc.max(pc.binary_length(side)).as_py() for side in (queries, references))
-    edits = radius if distance.name == "levenshtein" else min(radius, 1) * longest * (1 + 1e-6)
-    return int(min(edits, longest))
-
-
-def _collect(sequences: pa.Array) -> Collection:
-    """Distinct sequences as they come: sorting them would take longer than the search."""
-    encoded = sequences.dictionary_encode()
-    return Collection(encoded.dictionary, encoded.indices.to_numpy())
-
-
-def _hashed(queries: pa.Array, references: pa.Array, radius: float, distance: Distance) -> Edges:
-    max_edits = _max_edits(queries, references, radius, distance)
-    rows, columns, edits = pairs_within_edits(queries, references, max_edits)
-    distances = edits.astype(np.float32)
-    if distance.name == "levenshtein":
-        return Edges(rows, columns, distances)
-    row_lengths, column_lengths = (pc.binary_length(s).to_numpy() for s in (queries, references))
-    distances /= np.maximum(row_lengths[rows], column_lengths[columns]).clip(1).astype(np.float32)
+def _normalized(
+    edits: sparse.csr_matrix, row_lengths: np.ndarray, column_lengths: np.ndarray, radius: float
+) -> sparse.csr_matrix:
+    rows, columns = edits.tocoo().coords
+    longer = np.maximum(row_lengths[rows], column_lengths[columns]).clip(1)
+    distances = edits.data / longer.astype(np.float32)
     kept = np.flatnonzero(distances <= np.float32(radius))
     kept = kept[np.lexsort((distances[kept], rows[kept]))]
-    return Edges(rows[kept], columns[kept], distances[kept])
+    starts = rows[kept].searchsorted(np.arange(len(row_lengths) + 1))
+    return sparse.csr_matrix((distances[kept], columns[kept], starts), edits.shape)

@@ -7,7 +7,7 @@ from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cdist
 
 import daskembed as de
-from daskembed.neighbors.few_edits import pairs_within_edits
+from daskembed.neighbors import few_edits
 
 
 def mutants(n, length, seed, letters="ACGT", ancestors=3):
@@ -28,10 +28,18 @@ def mutants(n, length, seed, letters="ACGT", ancestors=3):
 def assert_pairs(x, y, max_edits):
     queries = pa.array(x, pa.large_string())
     references = queries if y is None else pa.array(y, pa.large_string())
-    rows, columns, edits = pairs_within_edits(queries, references, max_edits)
-    true = cdist(x, x if y is None else y, scorer=Levenshtein.distance)
-    expected = sorted((i, true[i, j], j) for i, j in np.argwhere(true <= max_edits))
-    assert list(zip(rows, edits, columns, strict=True)) == expected
+    graph = few_edits.graph_within_edits(queries, references, max_edits)
+    assert_graph(graph, cdist(x, y or x, scorer=Levenshtein.distance), max_edits, y is None)
+
+
+def assert_graph(graph, true, radius, drop_self):
+    near, found = true <= radius, graph.tocoo()
+    if drop_self:
+        np.fill_diagonal(near, False)
+    assert graph.nnz == len(set(zip(*found.coords, strict=True))) == near.sum()
+    assert near[found.coords].all()
+    np.testing.assert_array_equal(found.data, true[found.coords])
+    assert (np.diff(found.data)[np.diff(found.row) == 0] >= 0).all()
 
 
 short = st.lists(st.text("AB", max_size=7), min_size=1, max_size=40)
@@ -44,8 +52,9 @@ def test_pairs_among_the_shortest_sequences(x, y, max_edits):
 
 @pytest.mark.parametrize("length", [9, 15, 120])
 @pytest.mark.parametrize("max_edits", [1, 2])
-def test_pairs_when_there_are_many_blocks(length, max_edits):
-    x = sorted(set(mutants(4000, length, seed=length, ancestors=60)))
+def test_pairs_when_there_are_many_blocks(length, max_edits, monkeypatch):
+    monkeypatch.setattr(few_edits, "_TASK", 300)
+    x = mutants(2500 if length < 100 else 1200, length, seed=length, ancestors=60)
     assert_pairs(x, None, max_edits)
     assert_pairs(x[::9], x, max_edits)
 
@@ -62,11 +71,4 @@ def test_graph_of_many_records_with_copies(metric, radius, scorer, across):
     x = [*mutants(3200, 15, seed=1, ancestors=150), "", ""]
     y = x[:99:-1] if across else None
     graph = de.radius_neighbors_graph(x, radius, y=y, metric=metric)
-    true = cdist(x, y or x, scorer=scorer, dtype=np.float32)
-    if not across:
-        np.fill_diagonal(true, np.inf)
-    found = graph.tocoo()
-    assert graph.nnz == len(set(zip(*found.coords, strict=True))) == (true <= radius).sum()
-    np.testing.assert_array_equal(found.data, true[found.coords])
-    assert (found.data <= radius).all()
-    assert (np.diff(found.data)[np.diff(found.row) == 0] >= 0).all()
+    assert_graph(graph, cdist(x, y or x, scorer=scorer, dtype=np.float32), radius, not across)
