@@ -7,6 +7,7 @@ shorter's length. Equally long sequences take the lesser of the two ways round.
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -53,9 +54,9 @@ class InfixDistance(LaneDistance):
         return replace(self, may_load_kernel=loaded or letters * _PYTHON_LETTER > KERNEL_START)
 
     def alignment(self, query: str, target: str) -> Alignment:
-        if self.both_strands:
-            return on_either_strand(align_infix, query, target)
-        return align_infix(query, target)
+        compiled = self.may_load_kernel and query.isascii() and target.isascii()
+        align = partial(align_infix, engine=_last_row_by_kernel) if compiled else align_infix
+        return on_either_strand(align, query, target) if self.both_strands else align(query, target)
 
     def selector(self, queries: Sequence[str], k: int = 0, radius: float = np.inf) -> Selector:
         return BandedSelector(self.within, queries, k, radius)
@@ -120,6 +121,13 @@ class BandedSelector(Selector):
         else:
             limits = np.full(len(queries), float(self.radius))
         return self._within(queries, references, limits)
+
+
+def _last_row_by_kernel(pattern: str, text: str, free_start: bool) -> np.ndarray:
+    from daskembed.kernels.myers import last_row
+
+    letters = (np.frombuffer(each.encode("ascii"), np.uint8) for each in (pattern, text))
+    return last_row(*letters, free_start)
 
 
 def _one_pair(first: str, second: str) -> float:

@@ -109,6 +109,10 @@ def test_an_alignment_spells_its_sequences_with_the_fewest_edits(seed, length, r
     strands = dict(zip("+-", [query, *reverse_complements([query])], strict=True))
     for found, expected in [
         (InfixDistance().alignment(query, target), fewest_edits(query, target)),
+        (
+            InfixDistance(may_load_kernel=False).alignment(query, target),
+            fewest_edits(query, target),
+        ),
         (align_inside(query, target), edits(query, target)),
         (EditDistance().alignment(query, target), edlib.align(query, target)["editDistance"]),
         (
