@@ -52,6 +52,7 @@ def with_columns(names):
         BODY,
         CLEAN.replace("\nNA", "\ngene,0h,1h,2h\nNA"),
         f"gene\ta\tb\tc\nTIME\t0\t1\t2\nEWEIGHT\t1\t1\t1\n{BODY}",
+        "a,b,c,gene\n0,1,2,TIME\n0.5,-1.25,3,007\n1,,1500.5,NA\n4,5,6,µ-Co1\n",
         f"#1.2\n3\t3\n{TABS}",
         f"#1.3\n3\t3\t0\t1\nid\ta\tb\tc\ntime\t0\t1\t2\n{BODY}",
         '!Series_title\t"x"\n!Sample_title\t"a"\t"b"\t"c"\n'
@@ -235,6 +236,8 @@ def test_doubtful_numbers(write):
         read_expression(path)
     assert read_expression(path, decimal=".").values[0, 0] == 1500
     assert read_expression(path, decimal=",").values[0, 0] == 1.5
+    with pytest.raises(InputError, match=r"'2.251' may hold .* --decimal"):
+        read_expression(write("gene\t0h\t1h\na\t768\t2.251\nb\t3\t954\n"))
     with pytest.raises(InputError, match="'low' in column '1h', row 2"):
         read_expression(write("gene,0h,1h,2h\na,1,2,3\nb,3,low,4\nc,1,2,3\n"))
 

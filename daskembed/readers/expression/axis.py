@@ -140,6 +140,8 @@ def _with_units(fact: Fact, facts: Facts) -> list[str]:
             stated = [unit_named(cell) for cell in other.cells]
             if all(unit or not number for unit, number in zip(stated, numbers, strict=True)):
                 units = stated
+            elif any(stated):
+                raise Ambiguous(f"{shown(other.cells[stated.index('')])} is not a unit of time")
     if not any(units):
         return fact.cells
     written = (np.format_float_positional(number, trim="-") for number in numbers)

@@ -5,6 +5,7 @@ it does between replicates. Any other fact that splits them is a condition.
 """
 
 import re
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from itertools import pairwise
@@ -115,13 +116,18 @@ def _levels(fact: Fact, facts: Facts, axis: Axis, check: bool) -> list[str]:
     if fact is not facts.names and (fact.is_numeric or _recur(fact.cells, times)):
         if fact.is_numeric or {level.lower() for level in fact.levels} <= _YES_OR_NO:
             return [f"{fact.name} {cell}" for cell in fact.cells]
-        spellings = {level.casefold(): level for level in reversed(fact.levels)}
-        return [spellings[cell.casefold()] or f"no {fact.name}" for cell in fact.cells]
+        spellings = {_folded(level): level for level in reversed(fact.levels)}
+        return [spellings[_folded(cell)] or f"no {fact.name}" for cell in fact.cells]
     cells, mentioned = _with_mentions(_without_individuals(fact, facts), times)
     try:
         return conditions_in(cells, mentioned, times, check and axis.fact is fact)
     except Ambiguous as doubt:
         raise InputError(f"{fact.source}: {doubt}; choose with --columns, {WAYS_OUT}") from None
+
+
+def _folded(cell: str) -> str:
+    """'WT', 'wt' and 'WT.' are one level."""
+    return unicodedata.normalize("NFKC", cell).casefold().rstrip(".")
 
 
 def _without_individuals(fact: Fact, facts: Facts) -> list[str]:

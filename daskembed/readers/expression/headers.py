@@ -18,7 +18,7 @@ _MOST_ROWS = 30  # that are looked at, at each end of the table
 #: Rows of numbers that are not genes, wherever they stand.
 _SAMPLE_ROW = (
     r"(?i)^(#!\{.*|eweight|eorder|time([ _.]?points?)?([ _]?\(\w+\))?|hours?|days?|minutes"
-    r"|replicates?|batch|dose|condition|treatment|genotype|group|size[ _.]?factors?"
+    r"|replicates?|batch|dose|size[ _.]?factors?"
     r"|lib(rary)?[ _.]?size)$"
 )
 _FACTORS = (Role.TIME, Role.REPLICATE, Role.TECHNICAL, Role.CONDITION)
@@ -62,7 +62,7 @@ def with_header_rows(table: Table, notes: list[str]) -> Matrix:
         table.names = [re.sub(r"_(\d+)$", r"_rep\1", name) for name in table.names]
     sheet = Table(table.name, [], [])
     for row in (*over, *(_cells(table, row) for row in under)):
-        title, cells = _titled([*row, *[""] * len(table.names)][: len(table.names)], first)
+        title, cells = _titled([*row, *[""] * len(table.names)][: len(table.names)], numeric)
         if not title or key(title) in GENE_NAMES:
             table.names = _joined(table.names, cells, first)
         elif key(title) not in _NOT_FACTS:
@@ -77,13 +77,11 @@ def with_header_rows(table: Table, notes: list[str]) -> Matrix:
 def titled_rows(table: Table) -> set[int]:
     """The rows that are titled like facts about samples, such as 'TIME', wherever they stand."""
     rows: set[int] = set()
-    for index in range(min(2, len(table.names))):
-        if table.columns[index].type == TEXT:
-            found = np.flatnonzero(pc.match_substring_regex(table.text(index), _SAMPLE_ROW))
-            # A word that is common is the genes' class.
-            if len(found) <= (_MOST_ROWS if index == 0 else 1):
-                rows.update(found.tolist())
-    return rows
+    for index, column in enumerate(table.columns):
+        if column.type == TEXT:
+            cells = column if index == 0 else column[:3]  # further down they are genes' classes
+            rows.update(np.flatnonzero(pc.match_substring_regex(cells, _SAMPLE_ROW)).tolist())
+    return rows if len(rows) <= _MOST_ROWS else set()
 
 
 def _sample_rows(table: Table, numeric: list[int]) -> list[int]:
@@ -109,11 +107,12 @@ def _cells(table: Table, row: int) -> list[str]:
     return ["" if cell is None else str(cell) for cell in cells]
 
 
-def _titled(cells: list[str], first: int) -> tuple[str, list[str]]:
+def _titled(cells: list[str], numeric: list[int]) -> tuple[str, list[str]]:
     """A row's title, and its cells. Perseus puts the title in the first cell: '#!{C:Time}0h'."""
     if perseus := re.fullmatch(r"#!\{(?:\w:)?(.+?)\}(.*)", cells[0]):
         return perseus[1], [perseus[2], *cells[1:]]
-    return next(filter(None, cells[:first]), ""), _filled(cells, first)
+    titles = (cell for index, cell in enumerate(cells) if cell and index not in numeric)
+    return next(titles, ""), _filled(cells, min(numeric, default=0))
 
 
 def _spans_samples(cells: list[str], first: int, width: int) -> bool:

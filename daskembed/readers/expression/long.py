@@ -63,6 +63,8 @@ def _comes_back(table: Table, index: int, when: int) -> bool:
 def from_long(table: Table, gene: int, when: int, hints: Hints, notes: list[str]) -> Matrix:
     """Rows that agree in the gene and in all that describes samples are replicates."""
     placed = pc.and_(pc.not_equal(table.text(gene), ""), pc.not_equal(table.text(when), ""))
+    if not placed.true_count:
+        raise InputError(f"{table.name}: no row has both a gene and a time")
     if placed.false_count:
         notes.append(f"Left out {counted(placed.false_count, 'row')} without a gene or a time.")
         table = table.rows(np.flatnonzero(placed))

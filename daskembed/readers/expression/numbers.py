@@ -60,9 +60,13 @@ def _parsed(table: Table, indices: list[int], decimal: str | None) -> pa.Chunked
     columns = [table.columns[index] for index in indices]
     if decimal != "," and table.delimiter != ";":
         try:
-            return pa.chunked_array([_cast(column, ("", "NA", "null")) for column in columns])
+            parsed = pa.chunked_array([_cast(column, ("", "NA", "null")) for column in columns])
         except pa.ArrowInvalid:
             pass  # written in some other way
+        else:
+            if decimal is None:
+                _check_points(table, pa.chunked_array(columns))
+            return parsed
     cells = pc.utf8_lower(pa.concat_arrays(columns))
     cells = pc.if_else(pc.is_in(cells, pa.array(MISSING, TEXT)), None, cells)
     cells = pc.replace_substring(cells, "\u2212", "-")
@@ -85,6 +89,23 @@ def _parsed(table: Table, indices: list[int], decimal: str | None) -> pa.Chunked
     numbers = cells.cast(pa.float64())
     return pa.chunked_array(
         [numbers.slice(i * len(table), len(table)) for i in range(len(columns))]
+    )
+
+
+def _check_points(table: Table, cells: pa.ChunkedArray) -> None:
+    """Among counts such as 768 and 954, '2.251' may be one too."""
+    grouped = r"^([1-9]\d{0,2}\.\d{3}|\d{0,3}|NA)$"
+    if not all(pc.all(_matches(part, grouped)).as_py() for part in (cells[:100], cells)):
+        return
+    dotted = cells.filter(pc.match_substring(cells, "."))
+    if len(dotted) and pc.any(_matches(cells, r"^\d{3}$")).as_py():
+        raise _two_marks(table, dotted[0].as_py())
+
+
+def _two_marks(table: Table, cell: str) -> InputError:
+    return InputError(
+        f"{table.name}: {shown(cell)} may hold a decimal mark or a thousands separator; give the "
+        "decimal mark with --decimal"
     )
 
 
@@ -117,8 +138,5 @@ def _decimal_mark(table: Table, cells: pa.Array) -> str:
     usual = {";": ",", ",": "."}.get(table.delimiter)
     unusual = "." if usual == "," else ","
     if unusual in doubtful:
-        raise InputError(
-            f"{table.name}: {shown(doubtful[unusual])} may hold a decimal mark or a thousands "
-            "separator; give the decimal mark with --decimal"
-        )
+        raise _two_marks(table, doubtful[unusual])
     return usual or "."
