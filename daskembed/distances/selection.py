@@ -35,7 +35,7 @@ class Selector:
             if self.heaps.shape[1]:
                 offer_block(self.heaps[part], found, first)
             else:
-                rows, columns = np.nonzero(found <= self.radius)
+                rows, columns = np.divmod(np.flatnonzero(found <= self.radius), found.shape[1])
                 keys = make_keys(found[rows, columns], first + columns)
                 self.pairs.append(np.column_stack([part.start + rows, keys]))
 

@@ -78,13 +78,6 @@ def nearest_others(
     return without_self(Neighbors(*split_keys(np.vstack(found[len(new) :] + found[: len(new)]))))
 
 
-def within(queries: Items, references: Items, radius: float, distance: Distance) -> np.ndarray:
-    """Rows of a query's number and a reference's key, sorted, for all pairs within `radius`."""
-    search = partial(_within, queries, references, radius, distance)
-    found = run(search, _query_spans(len(queries)), "Neighbours")
-    return np.concatenate([np.empty((0, 2), np.int64), *found])
-
-
 def nearest_in_matrix(distances: np.ndarray, k: int) -> Neighbors:
     """The k nearest columns of each row of a gathered block."""
     heaps = empty_heaps(len(distances), k)
@@ -147,16 +140,6 @@ def _nearest(
         selector.start_from(task.keys)
     _scan(selector, references, task, len(queries))
     return selector.nearest()
-
-
-def _within(
-    queries: Items, references: Items, radius: float, distance: Distance, span: slice
-) -> np.ndarray:
-    selector = distance.selector(queries[span], radius=radius)
-    _scan(selector, references, _Task(span), len(queries))
-    pairs = selector.within()
-    pairs[:, 0] += span.start
-    return pairs
 
 
 def _scan(selector: Selector, references: Items, task: _Task, n_queries: int) -> None:

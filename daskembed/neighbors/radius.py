@@ -1,6 +1,7 @@
 """Exact graphs of all pairs within a radius."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,14 +9,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy import sparse
 
-from daskembed.distances.collection import as_strings
+from daskembed.distances.collection import Items, as_strings
 from daskembed.distances.edit import EditDistance
 from daskembed.distances.named import DEFAULT_METRIC, distance_named
-from daskembed.distances.protocol import Distance
+from daskembed.distances.protocol import GROUP, Distance
 from daskembed.errors import InputError
-from daskembed.kernels.keys import split_keys
-from daskembed.neighbors.exact import between_records, prepare, within
+from daskembed.kernels.keys import make_keys, split_keys
+from daskembed.neighbors.exact import between_records, prepare
 from daskembed.neighbors.few_edits import MAX_EDITS, graph_within_edits
+from daskembed.parallel.execution import run, spans, total_threads
 
 _FEWEST_HASHED = 3000  # with fewer on either side, comparing all pairs is as fast
 
@@ -65,10 +67,45 @@ def radius_neighbors_graph(
         if (graph := hashed_graph(x, x if y is None else y, radius, distance)) is not None:
             return graph
     queries, references, distance = prepare(x, y, metric, costs, both_strands)
-    rows, keys = within(queries.items, references.items, radius, distance).T
+    rows, keys = _scanned(queries.items, references.items, radius, distance)
     columns, distances = split_keys(keys)
     edges, copies = (rows, columns, distances), references.counts[columns]
     return between_records(edges, copies, queries, references, drop_self=y is None)
+
+
+def _scanned(
+    queries: Items, references: Items, radius: float, distance: Distance
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each pair's query and its reference's key, sorted, by comparing all pairs."""
+    mirrored = queries is references and distance.symmetric
+    step = int(np.clip(len(queries) // (16 * total_threads() * GROUP), 1, 16)) * GROUP
+    scan = partial(_scan, queries, references, radius, distance, mirrored)
+    found = run(scan, spans(len(queries), step)[::-1], "Neighbours")  # the longest tasks first
+    rows, keys = np.concatenate([np.empty((0, 2), np.int64), *found[::-1]]).T
+    if not mirrored:
+        return rows, keys
+    columns, distances = split_keys(keys)
+    other_half = columns // step < rows // step
+    keys = np.concatenate([keys, make_keys(distances[other_half], rows[other_half])])
+    rows = np.concatenate([rows, columns[other_half]])
+    order = np.lexsort((keys, rows))
+    return rows[order], keys[order]
+
+
+def _scan(
+    queries: Items,
+    references: Items,
+    radius: float,
+    distance: Distance,
+    mirrored: bool,
+    span: slice,
+) -> np.ndarray:
+    selector = distance.selector(queries[span], radius=radius)
+    for block in spans(span.stop if mirrored else len(references), 4 * GROUP):
+        selector.offer(references[block], block.start)
+    pairs = selector.within()
+    pairs[:, 0] += span.start
+    return pairs
 
 
 def hashed_graph(
