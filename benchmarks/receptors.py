@@ -38,7 +38,7 @@ def repertoire(n, seed=0):
 
 
 def tcrdist(n=60_000, cutoff=24):
-    """scirpy keeps only the pairs within a cutoff, so ours does too. Its compiling is not counted."""
+    """scirpy keeps only the pairs within a cutoff, so we do too. Its compiling is left out."""
     x = repertoire(n)
     python = os.environ.get("SCIRPY_PYTHON", sys.executable)
     command = [python, Path(__file__).parent / "peers/scirpy_tcrdist.py", str(cutoff)]
@@ -68,7 +68,7 @@ def radius_two(n=1_000_000):
 
 
 def epitopes():
-    """How often a receptor's 5 nearest from other donors name its epitope. Ties go to the nearer."""
+    """How often a receptor's 5 nearest from other donors name its epitope."""
     records = read_sequences(VDJDB)
     distance = TCRdist().for_records(records.sequences, records.table)
     items = np.array(distance.items_of(records.sequences, records.table), object)

@@ -6,7 +6,7 @@ from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cdist
 
 import daskembed as de
-from daskembed.distances.edit import reverse_complements
+from daskembed.distances.collection import reverse_complements
 from daskembed.errors import InputError
 
 
