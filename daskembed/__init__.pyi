@@ -18,19 +18,20 @@ from .neighbors.radius import radius_neighbors_graph as radius_neighbors_graph
 from .neighbors.search import kneighbors_graph as kneighbors_graph
 from .output.export.formats import export as export
 from .output.report.page import report as report
+from .parallel.computing import computing as computing
+from .pipeline.commands import add as add
+from .pipeline.commands import audit as audit
+from .pipeline.commands import cluster as cluster
+from .pipeline.commands import embed as embed
+from .pipeline.expression.comparison import compare as compare
+from .pipeline.expression.job import map_expression as map_expression
+from .pipeline.plan import Plan as Plan
+from .pipeline.searching import search as search
+from .pipeline.sequences.job import map_sequences as map_sequences
 from .profiles.points import f_points as f_points
 from .profiles.points import n_points as n_points
 from .profiles.points import p_points as p_points
 from .store import Store as Store
 from .store import open as open
-from .workflows.commands import add as add
-from .workflows.commands import audit as audit
-from .workflows.commands import cluster as cluster
-from .workflows.commands import embed as embed
-from .workflows.comparison import compare as compare
-from .workflows.computing import computing as computing
-from .workflows.expression import map_expression as map_expression
-from .workflows.searching import search as search
-from .workflows.sequences import map_sequences as map_sequences
 
 __version__: str

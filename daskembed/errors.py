@@ -14,7 +14,10 @@ class StoreError(DaskembedError):
 
 
 class DamagedStoreError(StoreError):
-    """A chunk of a finished result is missing or unreadable."""
+    """A chunk of a finished result is missing or unreadable. Its argument names the file."""
+
+    def __str__(self) -> str:
+        return f"{self.args[0]} is missing or damaged; run the command that made it again"
 
 
 class Cancelled(DaskembedError):

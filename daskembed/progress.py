@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from typing import Any
 
 Listener = Callable[[str, float], None]
 """Called with a step's name and the share of it that is done. It may raise `Cancelled`."""
@@ -56,44 +57,36 @@ class _Lines:
     def __call__(self, step: str, share: float) -> None:
         now = time.monotonic()
         if step != self.step or share == 0:
-            self.close()
             self.step, self.started, self.drawn = step, now, now
         elif now - self.drawn >= self.interval:
             self.drawn = now
-            self.draw(share, f"about {duration((now - self.started) * (1 - share) / share)} left")
-
-    def draw(self, share: float, left: str) -> None:
-        print(f"{self.step}: {share:.0%}, {left}", file=sys.stderr, flush=True)
+            left = duration((now - self.started) * (1 - share) / share)
+            print(f"{step}: {share:.0%}, about {left} left", file=sys.stderr, flush=True)
 
     def close(self) -> None:
         pass
 
 
-class _Bar(_Lines):
-    """One line that is rewritten, which both terminals and notebooks understand."""
-
-    interval, width = 0.2, 0
+class _Bar:
+    """One line that is rewritten, in a terminal or a notebook."""
 
     def __init__(self) -> None:
-        super().__init__()
-        self.born = time.monotonic()
+        self.step = ""
+        self.bar: Any = None
 
     def __call__(self, step: str, share: float) -> None:
-        super().__call__(step, share)
-        if share == 0 and time.monotonic() - self.born > 1:
-            self._write(f"{step}...")
+        from tqdm import tqdm
 
-    def draw(self, share: float, left: str) -> None:
-        bar = ("#" * round(24 * share)).ljust(24, ".")
-        self._write(f"{self.step} [{bar}] {share:.0%}, {left}")
+        if self.bar is None or step != self.step:
+            self.close()
+            layout = "{desc} [{bar:24}] {percentage:.0f}%, about {remaining} left"
+            self.step = step
+            self.bar = tqdm(desc=step, total=1, bar_format=layout, leave=False, delay=0.2)
+        self.bar.update(share - self.bar.n)
 
     def close(self) -> None:
-        if self.width:
-            self._write("")
-
-    def _write(self, line: str) -> None:
-        print(line.ljust(self.width), end="\r", file=sys.stderr, flush=True)
-        self.width = len(line)
+        if self.bar is not None:
+            self.bar.close()
 
 
 def duration(seconds: float) -> str:

@@ -1,4 +1,4 @@
-"""Every distance and every map, by name. A line here offers one in each interface.
+"""Every distance, map and step, by name. A line here offers one in each interface.
 
 Classes are given as text, so that the command line can list them without importing them.
 """
@@ -21,6 +21,37 @@ DISTANCES = {
     "hamming": "daskembed.distances.edit:EditDistance",
     "osa": "daskembed.distances.edit:EditDistance",
     "jaro_winkler": "daskembed.distances.edit:EditDistance",
+}
+
+MAPS = {
+    "sequences": {
+        "isomap": "daskembed.maps.isomap:IsomapMethod",
+        "laplacian": "daskembed.maps.laplacian:LaplacianMethod",
+        "tsne": "daskembed.maps.tsne_methods:TsneMethod",
+    },
+    "expression": {
+        "pcaf": "daskembed.maps.pca:PcaF",
+        "pcafo": "daskembed.maps.pca:PcaFO",
+        "pcap": "daskembed.maps.pca:PcaP",
+        "pcan": "daskembed.maps.pca:PcaN",
+        "tsnef": "daskembed.maps.tsne_methods:TsneF",
+        "tsnen": "daskembed.maps.tsne_methods:TsneN",
+    },
+}
+
+# Steps run in this order, where their needs leave a choice.
+STEPS = {
+    "sequences": "daskembed.pipeline.sequences.input:SequencesStep",
+    "profiles": "daskembed.pipeline.expression.input:ProfilesStep",
+    "distances": "daskembed.pipeline.sequences.distances:DistancesStep",
+    "points": "daskembed.pipeline.expression.points:PointsStep",
+    "profile_clusters": "daskembed.pipeline.expression.clusters:ProfileClustersStep",
+    "map": "daskembed.pipeline.steps.maps:MapStep",
+    "map_clusters": "daskembed.pipeline.sequences.clusters:MapClustersStep",
+    "validation": "daskembed.pipeline.expression.validation:ValidationStep",
+    "neighbors": "daskembed.pipeline.steps.neighbors:NeighborsStep",
+    "audit": "daskembed.pipeline.steps.audit:AuditStep",
+    "quality": "daskembed.pipeline.steps.quality:QualityStep",
 }
 
 

@@ -74,7 +74,7 @@ class Inspector(QWidget):
             lines = _about_selection(records, rows)
         else:
             lines = ["Click a point, draw a lasso, search, or press N for the next suspect.", ""]
-            lines += [note for batch in records.store.inputs for note in batch["notes"]]
+            lines += [note for batch in records.store.info()["inputs"] for note in batch["notes"]]
         self.facts.setPlainText("\n".join(lines))
 
     def _show_curves(self) -> None:

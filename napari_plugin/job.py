@@ -3,7 +3,6 @@
 import logging
 import threading
 from collections.abc import Callable
-from typing import Any
 
 from qtpy.QtCore import QObject, Signal
 
@@ -17,9 +16,9 @@ class Job(QObject):
     said = Signal(str)
     ended = Signal(str)  # with the store's path, or "" if the job did not get to its end
 
-    def __init__(self, work: Callable[[], Any], computing: dict[str, Any]) -> None:
+    def __init__(self, work: Callable[[], "de.Store"]) -> None:
         super().__init__()
-        self._work, self._computing = work, computing
+        self._work = work
         self._cancelled = threading.Event()
         # Closing napari may cut a job off: a store outlives that, and a rerun resumes it.
         self._thread = threading.Thread(target=self._run, daemon=True)
@@ -36,7 +35,7 @@ class Job(QObject):
         library.setLevel(min(library.getEffectiveLevel(), logging.INFO))
         library.addHandler(relay)
         try:
-            with de.progress.listening(self._report), de.computing(**self._computing):
+            with de.progress.listening(self._report):
                 path = self._work().path
         except (de.DaskembedError, OSError) as error:
             self.said.emit(str(error))

@@ -64,7 +64,7 @@ class Records:
 
     def require_current(self) -> None:
         """Row numbers mean other records once a job has overwritten the store."""
-        if de.open(self.store, unfinished=True).manifest["id"] != self.store.manifest["id"]:
+        if de.open(self.store, unfinished=True).id != self.store.id:
             raise de.StoreError(f"{self.store.path} has been overwritten; open it again")
 
     def reread_labels(self, rows: np.ndarray) -> None:

@@ -233,7 +233,7 @@ class Session(State):
 
 
 def _same_records(old: Records, new: Records) -> bool:
-    return old.store.manifest["id"] == new.store.manifest["id"] and len(old) <= len(new)
+    return old.store.id == new.store.id and len(old) <= len(new)
 
 
 def _nearest(records: Records, query: dict[str, Any]) -> Any:

@@ -1,3 +1,4 @@
+import re
 import sys
 import time
 
@@ -7,22 +8,28 @@ from daskembed import progress
 
 
 @pytest.mark.parametrize(
-    ("notebook", "in_logs", "expected"),
+    ("in_logs", "expected"),
     [
-        (True, False, "Distances [######..................] 25%, about 60 s left"),
-        (False, True, "Distances: 25%, about 60 s left"),
-        (False, False, ""),
+        (True, "Distances: 25%, about 60 s left"),
+        (False, ""),
     ],
 )
-def test_progress_says_what_time_remains(monkeypatch, capsys, notebook, in_logs, expected):
+def test_progress_says_what_time_remains(monkeypatch, capsys, in_logs, expected):
     now = [0.0]
     with monkeypatch.context() as patch:
         patch.setattr(time, "monotonic", lambda: now[0])
-        patch.setitem(sys.modules, "ipykernel", None)
-        if not notebook:
-            patch.delitem(sys.modules, "ipykernel")
+        patch.delitem(sys.modules, "ipykernel", raising=False)
         with progress.shown(in_logs):
             progress.report("Distances", 0)
             now[0] = 20
             progress.report("Distances", 0.25)
     assert capsys.readouterr().err.strip() == expected
+
+
+def test_a_notebook_gets_a_bar(monkeypatch, capsys):
+    monkeypatch.setitem(sys.modules, "ipykernel", None)
+    with progress.shown():
+        progress.report("Distances", 0)
+        time.sleep(0.25)  # a step that ends sooner shows nothing
+        progress.report("Distances", 0.25)
+    assert re.search(r"Distances \[.{24}\] 25%, about \d\d:\d\d left", capsys.readouterr().err)

@@ -1,6 +1,8 @@
 """The `daskembed` command. Nothing heavy is imported until a command runs."""
 
 import gc
+import io
+import os
 import sys
 from typing import Annotated
 
@@ -8,6 +10,7 @@ import typer
 
 from daskembed import DaskembedError, __version__
 from daskembed.cli import jobs, results, steps
+from daskembed.cli.generating import command
 from daskembed.cli.terminal import plain
 
 app = typer.Typer(
@@ -16,12 +19,12 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for command in (
+for function in (
     *(jobs.demo, jobs.sequences, jobs.expression),
-    *(steps.embed, steps.cluster, steps.audit, steps.add, steps.compare),
+    *(steps.embed, steps.cluster, steps.audit, steps.add, results.compare),
     *(results.info, results.search, results.export, results.report, results.view),
 ):
-    app.command()(command)
+    app.command()(command(function))
 
 
 def _print_version(wanted: bool) -> None:
@@ -50,6 +53,10 @@ def _about(
 def main() -> None:
     """Exit with 0, or 1 for a failure, 2 for a wrong command line and 130 for Ctrl-C."""
     gc.set_threshold(200_000)  # by default, collecting takes a tenth of a short command
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a label may not fit the terminal's encoding
+        sys.stdout.reconfigure(errors="backslashreplace")
+    # Dask logs its own tracebacks for what `main` then says in one line.
+    os.environ.setdefault("DASK_LOGGING__DISTRIBUTED", "critical")
     try:
         app(prog_name="daskembed")
     except (DaskembedError, OSError) as error:

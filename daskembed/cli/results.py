@@ -6,19 +6,37 @@ from typing import Annotated
 import typer
 
 import daskembed as de
-from daskembed.cli import options as o
 from daskembed.cli.summary import describe
-from daskembed.cli.terminal import aligned, plain, print_json, print_table, working
+from daskembed.cli.terminal import Printing, Quiet, aligned, plain, print_json, print_table
+from daskembed.pipeline.options.declaring import Options, option
+from daskembed.pipeline.options.reading_commands import Compare, Search
+
+StoreArgument = Annotated[
+    str, typer.Argument(metavar="STORE", help="A store's path or fsspec URL.")
+]
+OutputFile = Annotated[
+    str, typer.Option("-o", "--output", metavar="FILE", help="The file to write.")
+]
 
 
-def info(store: o.StoreArgument, json: o.Json = False) -> None:
+class Exporting(Options):
+    label: str | None = option(help="Only the records with this label.", metavar="TEXT")
+    cluster: int | None = option(help="Only the records of this cluster.", metavar="N")
+    map: str | None = option(help="The map to draw, or whose clusters are meant.")
+    color: str | None = option(help="The column that colours a figure.")
+    n_neighbors: int | None = option(help="The edges of each record in a network.", metavar="N")
+
+
+def info(store: StoreArgument, printing: Printing) -> None:
     """Show what a store holds, and how it was made."""
     opened = de.open(store, unfinished=True)
-    if json:
+    if printing.json:
         print_json(opened.info())
         return
     facts = [("store", opened.path), ("kind", opened.kind)]
-    facts += [("input", ", ".join(batch["files"]) or "from Python") for batch in opened.inputs]
+    facts += [
+        ("input", ", ".join(batch["files"]) or "from Python") for batch in opened.info()["inputs"]
+    ]
     made = {"settings": opened.settings}
     made |= {
         n: r["parameters"] for n, r in opened.results.items() if n.startswith(("maps", "clusters"))
@@ -28,21 +46,7 @@ def info(store: o.StoreArgument, json: o.Json = False) -> None:
     print("\n".join([*aligned(facts), *describe(opened)]))
 
 
-def search(
-    context: typer.Context,
-    store: o.StoreArgument,
-    query: Annotated[str, typer.Argument(help="An ID in the store, a file, or a sequence.")],
-    n: Annotated[
-        int | None, o.option("How many to list; 10 by default.", "-n", metavar="N")
-    ] = None,
-    id_column: o.IdColumn = None,
-    sequence_column: o.SequenceColumn = None,
-    workers: o.Workers = None,
-    scheduler: o.Scheduler = None,
-    memory_limit: o.MemoryLimit = None,
-    quiet: o.Quiet = False,
-    json: o.Json = False,
-) -> None:
+def search(options: Search, printing: Printing) -> None:
     """List the records nearest to a query.
 
     \b
@@ -51,32 +55,20 @@ def search(
       daskembed search parts.zarr AAAGAGGAGAAA -n 3
       daskembed search parts.zarr new_parts.fasta --json
     """
-    with working(context) as options:
-        hits = de.search(store, query, **options)
-    print_table(hits, json)
+    print_table(de.search(**vars(options)), printing.json)
 
 
-def export(
-    context: typer.Context,
-    store: o.StoreArgument,
-    output: o.OutputFile,
-    label: Annotated[
-        str | None, o.option("Only the records with this label.", metavar="TEXT")
-    ] = None,
-    cluster: Annotated[
-        int | None, o.option("Only the records of this cluster.", metavar="N")
-    ] = None,
-    map: Annotated[
-        str | None, o.option("The map to draw, or whose clusters are meant.", metavar="NAME")
-    ] = None,
-    color: Annotated[
-        str | None, o.option("The column that colours a figure.", metavar="NAME")
-    ] = None,
-    n_neighbors: Annotated[
-        int | None, o.option("The edges of each record in a network.", metavar="N")
-    ] = None,
-    quiet: o.Quiet = False,
-) -> None:
+def compare(options: Compare, printing: Printing) -> None:
+    """Put the expression measures side by side.
+
+    \b
+    Example:
+      daskembed compare genes.zarr -k 5
+    """
+    print_table(de.compare(**vars(options)), printing.json)
+
+
+def export(store: StoreArgument, output: OutputFile, options: Exporting, printing: Quiet) -> None:
     """Write a table, sequences, a network or a figure.
 
     The suffix picks the format: csv, tsv, parquet, xlsx, h5ad, fasta, graphml, png, svg or pdf.
@@ -87,21 +79,17 @@ def export(
       daskembed export parts.zarr --label RBS -o rbs.fasta
       daskembed export parts.zarr --map tsne -o figure.pdf
     """
-    with working(context) as options:
-        _say_written(de.export(store, output, **options), quiet)
+    _say_written(de.export(store, output, **vars(options)), printing.quiet)
 
 
-def report(
-    context: typer.Context, store: o.StoreArgument, output: o.OutputFile, quiet: o.Quiet = False
-) -> None:
+def report(store: StoreArgument, output: OutputFile, printing: Quiet) -> None:
     """Write one HTML file that shows everything, and works offline.
 
     \b
     Example:
       daskembed report parts.zarr -o parts.html
     """
-    with working(context):
-        _say_written(de.report(store, output), quiet)
+    _say_written(de.report(store, output), printing.quiet)
 
 
 def _say_written(path: object, quiet: bool) -> None:
@@ -109,7 +97,7 @@ def _say_written(path: object, quiet: bool) -> None:
         print(f"Wrote {plain(path)}")
 
 
-def view(store: o.StoreArgument) -> None:
+def view(store: StoreArgument) -> None:
     """Open a store in napari, to inspect and relabel."""
     if not find_spec("napari"):
         raise de.DaskembedError(

@@ -1,13 +1,9 @@
 """What a command says about a store when it ends."""
 
-import shlex
-from pathlib import Path
 from typing import Any
 
-import typer
-
 import daskembed as de
-from daskembed.cli.terminal import aligned, cell, plain, print_json
+from daskembed.cli.terminal import aligned, cell
 
 _QUALITY = {
     "trustworthiness": "trustworthiness",
@@ -16,31 +12,9 @@ _QUALITY = {
 }
 
 
-def finish(context: typer.Context, store: Any, given_as: str) -> None:
-    """Draw the pictures and the report beside the store, and print its summary."""
-    from daskembed.output.figures.drawing import save_figures
-
-    beside = Path(given_as.rstrip("/\\")) if "://" not in given_as else Path(Path(given_as).name)
-    beside = beside if beside.name not in ("", "..") else beside.resolve()
-    prefix = str(beside).removesuffix(".zarr")
-    files = [str(path) for path in save_figures(store, prefix)]
-    if context.params.get("report", True):
-        files.append(str(de.report(store, f"{prefix}.report.html")))
-    if context.params["json"]:
-        print_json(store.info() | {"files": files})
-    elif not context.params["quiet"]:
-        name, table = shlex.quote(given_as), shlex.quote(f"{prefix}.table.csv")
-        suggestions = [f"view {name}  # inspect and relabel", f"export {name} -o {table}"]
-        suggestions += [f"compare {name}  # the measures side by side"] * (
-            store.kind != "sequences"
-        )
-        written = ["", "Wrote:", *(f"  {plain(path)}" for path in [given_as, *files])]
-        to_do = ["Next:", *(f"  daskembed {plain(command)}" for command in suggestions)]
-        print("\n".join([*describe(store), *written, *to_do]), flush=True)
-
-
-def describe(store: Any) -> list[str]:
-    distinct = f", {store.n_items:,} distinct sequences" if store.kind == "sequences" else ""
+def describe(store: "de.Store") -> list[str]:
+    items = store.info()["items"]
+    distinct = f", {items:,} distinct sequences" if store.kind == "sequences" else ""
     lines = ["", f"{store.n_records:,} records{distinct}."]
     if not store.finished:
         whole = ", ".join(store.results) or "nothing"
@@ -49,11 +23,11 @@ def describe(store: Any) -> list[str]:
     return [*lines, *clusters, *_maps(store), *_audit(store), *_edits(store)]
 
 
-def _summary(store: Any, result: str) -> dict[str, Any]:
+def _summary(store: "de.Store", result: str) -> dict[str, Any]:
     return store.summary(result) if result in store.results else {}
 
 
-def _maps(store: Any) -> list[str]:
+def _maps(store: "de.Store") -> list[str]:
     quality, validation = _summary(store, "quality"), _summary(store, "validation")
     rows = []
     for name in store.maps:
@@ -80,7 +54,7 @@ def _maps(store: Any) -> list[str]:
     return lines
 
 
-def _profile_clusters(store: Any) -> list[str]:
+def _profile_clusters(store: "de.Store") -> list[str]:
     found = store.summary("clusters/profiles")
     lines = []
     if evidence := found.get("evidence"):
@@ -94,7 +68,7 @@ def _profile_clusters(store: Any) -> list[str]:
         f"{found['k']} clusters under {store.settings['measure']} (k: {found['k_from']}); "
         f"silhouette S1 {cell(found['s1'])}{sampled}.",
         f"Sizes: {', '.join(f'{size:,}' for size in found['sizes'][:20])}"
-        + "..." * (found["k"] > 20),
+        + ("..." if found["k"] > 20 else ""),
     ]
     if store.settings["measure"] != "pcc":
         agreement = cell(found["pearson_agreement"])
@@ -104,7 +78,7 @@ def _profile_clusters(store: Any) -> list[str]:
     return lines
 
 
-def _audit(store: Any) -> list[str]:
+def _audit(store: "de.Store") -> list[str]:
     if "audit" not in store.results:
         return []
     found = store.summary("audit")
@@ -121,7 +95,7 @@ def _audit(store: Any) -> list[str]:
     return lines
 
 
-def _edits(store: Any) -> list[str]:
+def _edits(store: "de.Store") -> list[str]:
     edited, unmatched = len(store.edits.current()), len(store.edits.unmatched())
     kept = f" {unmatched:,} more edits match no record now, and are kept." if unmatched else ""
     return ["", f"{edited:,} records have edited labels.{kept}"] if edited or unmatched else []

@@ -1,19 +1,16 @@
 """From tiles of distances between distinct sequences to a Dask array in the records' order."""
 
-import uuid
 from functools import partial
 from itertools import product
 from typing import Any, NamedTuple
 
 import dask.array as da
-import dask.base
-import dask.local
-import dask.threaded
 import numpy as np
 from dask.task_spec import Task, TaskRef
+from dask.tokenize import tokenize
 
 from daskembed.distances.tiles import Tile, size
-from daskembed.parallel.execution import spans
+from daskembed.parallel.execution import scheduler, shares_memory, spans
 
 CHUNK_SIDE = 1536  # a square of this fits in cache, and is a whole number of lane groups
 
@@ -29,7 +26,7 @@ def in_record_order(
     graph: dict, keys: list[Any], tiles: list[Tile], rows: Records, columns: Records, lower: bool
 ) -> da.Array:
     """Extend a graph in which `keys` compute `tiles`. A `lower` matrix is mirrored."""
-    name = f"distances-{uuid.uuid4().hex}"
+    name = f"distances-{tokenize(keys, *rows, *columns, lower)}"
     row_blocks, column_blocks = (
         spans(len(side.items), side.block_size) for side in (rows, columns)
     )
@@ -50,10 +47,9 @@ class _Distances(da.Array):
     """Dask would hold every chunk and then join them on one thread. Here each is made in place."""
 
     def compute(self, **options: Any) -> np.ndarray:
-        scheduler = dask.base.get_scheduler(collections=[self])
         graph, corner = dict(self.dask), (self.name, 0, 0)
         assembled = getattr(getattr(graph.get(corner), "func", None), "func", None) is _assemble
-        if options or not assembled or scheduler not in (dask.threaded.get, dask.local.get_sync):
+        if options or not assembled or not shares_memory():
             return super().compute(**options)
         out, keys = np.empty(self.shape, self.dtype), []
         tops, lefts = (np.cumsum([0, *sizes[:-1]]).tolist() for sizes in self.chunks)
@@ -61,7 +57,7 @@ class _Distances(da.Array):
             task = graph[self.name, i, j]
             graph[task.key] = Task(task.key, partial(task.func, into=(out, top, left)), *task.args)
             keys.append(task.key)
-        scheduler(graph, keys)
+        scheduler()(graph, keys)
         return out
 
 
@@ -82,9 +78,8 @@ def _assemble(
 
     ordered = np.empty((len(rows.items), len(columns.items)), np.float32)
     ordered[rows.items < 0] = ordered[:, columns.items < 0] = np.nan
-    for mirrored, (tile, value) in product(
-        [False, True][: 1 + lower], zip(tiles, values, strict=True)
-    ):
+    sides = (False, True) if lower else (False,)
+    for mirrored, (tile, value) in product(sides, zip(tiles, values, strict=True)):
         corner, value = (tile.rows.start, tile.columns.start), np.require(value, None, ["C", "W"])
         take_from_tile(value, *corner, mirrored, rows.items, columns.items, ordered)
     into = into or (np.empty((len(rows.index), len(columns.index)), np.float32), 0, 0)

@@ -4,15 +4,16 @@ Distinct sequences are sorted by length and compared in tiles. Each chunk of the
 picks its entries from those tiles, in input order.
 """
 
-import uuid
 from collections.abc import Sequence
 from functools import partial
+from hashlib import blake2b
 from itertools import chain, product
 from typing import Any
 
 import dask.array as da
 import numpy as np
 from dask.task_spec import DataNode, Task, TaskRef
+from dask.tokenize import tokenize
 
 from daskembed.distances.assembly import CHUNK_SIDE, Records, in_record_order
 from daskembed.distances.collection import Collection, as_strings, lengths_of, sort_sequences
@@ -51,28 +52,45 @@ def pairwise_distances(
     if metric in MEASURES:
         return _between_profiles(x, y, MEASURES[metric], block_size or 2048)
     distance = distance_named(metric, costs, both_strands)
-    rows = as_strings(x)
-    columns = rows if y is None else as_strings(y)
+    return between_sequences(as_strings(x), y if y is None else as_strings(y), distance, block_size)
+
+
+def between_sequences(
+    rows: list[str], y: list[str] | None, distance: Distance, block_size: int | None = None
+) -> da.Array:
+    columns = rows if y is None else y
     if not rows or not columns:
         return da.zeros((len(rows), len(columns)), dtype=np.float32)
     row_lengths = lengths_of(rows)
     column_lengths = row_lengths if y is None else lengths_of(columns)
-    distance = distance.for_job(row_lengths, column_lengths)
+    token = _token(distance, block_size, rows, y)
     seconds = distance.seconds(row_lengths, column_lengths)
+    distance = distance.for_job(row_lengths, column_lengths)
     thin = min(len(rows), len(columns)) < 8 and seconds < 1e-5 * max(len(rows), len(columns))
     if block_size is None and (seconds < 0.002 or thin):
-        return _as_given(rows, columns, distance, seconds)
+        return _as_given(rows, columns, distance, seconds, token)
     row_side = _Side(rows, block_size or _block_size(row_lengths))
     column_side = (
         row_side if y is None else _Side(columns, block_size or _block_size(column_lengths))
     )
-    return _tiled(row_side, column_side, distance, lower=y is None and distance.symmetric)
+    return _tiled(row_side, column_side, distance, y is None and distance.symmetric, token)
 
 
-def _as_given(rows: list[str], columns: list[str], metric: Distance, seconds: float) -> da.Array:
+def _token(distance: Distance, block_size: int | None, *sides: list[str] | None) -> str:
+    """Equal calls give equal names. Dask's `tokenize` would take longer than a small job does."""
+    digest = blake2b(repr((distance, block_size)).encode(), digest_size=16)
+    for sequences in filter(None, sides):
+        digest.update(lengths_of(sequences).tobytes())
+        digest.update("".join(sequences).encode(errors="surrogatepass"))
+    return digest.hexdigest()
+
+
+def _as_given(
+    rows: list[str], columns: list[str], metric: Distance, seconds: float, token: str
+) -> da.Array:
     """For jobs so small or thin that sorting would take longer than comparing."""
-    name = f"distances-{uuid.uuid4().hex}"
     parts = 1 if seconds < 0.002 and max(len(rows), len(columns)) < 10_000 else local_threads()
+    name = f"distances-{parts}-{token}"
     row_spans, column_spans = (
         spans(n, -(-n // parts) if n == max(len(rows), len(columns)) else n)
         for n in (len(rows), len(columns))
@@ -107,8 +125,7 @@ class _Side:
         self.item_blocks = [slice(end - len(b), end) for b, end in zip(blocks, ends, strict=True)]
 
 
-def _tiled(rows: _Side, columns: _Side, metric: Distance, lower: bool) -> da.Array:
-    token = uuid.uuid4().hex
+def _tiled(rows: _Side, columns: _Side, metric: Distance, lower: bool, token: str) -> da.Array:
     workload = Workload(lengths_of(rows.items), lengths_of(columns.items), metric, lower)
     seconds = workload.task_seconds()
     tiles = [
@@ -116,6 +133,7 @@ def _tiled(rows: _Side, columns: _Side, metric: Distance, lower: bool) -> da.Arr
         for block in product(rows.item_blocks, columns.item_blocks)
         for tile in workload.split(Tile(*block), seconds)
     ]
+    token = tokenize(token, repr(tiles))
     graph: dict[Any, Any] = {}
 
     def sequences(side: _Side, span: slice) -> TaskRef:

@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
-from daskembed import progress
+from daskembed import defaults, progress
 from daskembed.distances.collection import Collection, as_strings
 from daskembed.distances.landmarks import DEFAULT_LANDMARKS, MOST_EXACT, choose_landmarks
 from daskembed.distances.named import DEFAULT_METRIC, distance_named
@@ -151,8 +151,8 @@ class Isomap(_DistanceMap):
 
     def __init__(
         self,
-        n_neighbors: float = 0.3,
-        n_components: int = 2,
+        n_neighbors: float = defaults.ISOMAP_NEIGHBORS,
+        n_components: int = defaults.DIMS,
         *,
         metric: str = DEFAULT_METRIC,
         costs: Any = None,
@@ -185,8 +185,8 @@ class LaplacianEigenmaps(_DistanceMap):
 
     def __init__(
         self,
-        sigma: float = 0.3,
-        n_components: int = 2,
+        sigma: float = defaults.SIGMA,
+        n_components: int = defaults.DIMS,
         *,
         metric: str = DEFAULT_METRIC,
         costs: Any = None,

@@ -1,14 +1,20 @@
 """Isomap of distinct items that stand for several records each."""
 
 import logging
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
 
 import numpy as np
 
+from daskembed import defaults
+from daskembed.distances.costs import Cost, Size
 from daskembed.errors import InputError
 from daskembed.kernels.keys import make_keys, split_keys
 from daskembed.maps.eigen import axis_signs, largest_eigenpairs, oriented, product
-from daskembed.maps.geodesics import Geodesics, cutoffs, geodesics
+from daskembed.maps.geodesics import UPDATE_SECONDS, Geodesics, cutoffs, geodesics
+from daskembed.maps.method import Fit, MapMethod, Space
 from daskembed.parallel.execution import serial_blas
 
 log = logging.getLogger(__name__)
@@ -119,7 +125,9 @@ def fit_isomap(
     if components > 1:
         log.info("Isomap joined %d components through their closest pairs.", components)
 
-    n, total, dims = len(weights), weights.sum(), dims + sampled * _SPARE_AXES
+    n, total = len(weights), weights.sum()
+    if sampled:
+        dims += _SPARE_AXES
     roots = np.sqrt(weights)
 
     def centred(vectors: np.ndarray) -> np.ndarray:
@@ -136,3 +144,45 @@ def fit_isomap(
     projection = embedding * weights[:, None] * -0.5 / np.where(values > 0, values, np.inf)
     offset = -product(paths, weights[None] / total, squared=True) @ projection
     return IsomapModel(embedding, values, np.vstack([projection, offset]), graph)
+
+
+@dataclass(frozen=True)
+class IsomapMethod(MapMethod):
+    title = "Isomap"
+    needs = ("distances",)
+
+    n_neighbors: int | float = defaults.ISOMAP_NEIGHBORS  # a count, or a share of the records
+
+    def __post_init__(self) -> None:
+        check_neighbors(self.n_neighbors)
+
+    def fit(self, space: Space) -> Fit:
+        model = fit_isomap(
+            space.square, space.weights, self.dims, self.n_neighbors, sampled=not space.exact
+        )
+        others = slice(len(model.embedding), space.n_items)
+        placed = space.out_of_sample(model.place, others, f"Placing on {self.name}")
+        model, points = model.settled(np.vstack([model.embedding, *placed]), space.counts)
+        components = model.graph.geodesics.components
+        summary = {"eigenvalues": model.eigenvalues.tolist(), "components": components}
+        return Fit(points, {"projection": model.projection}, summary)
+
+    def place(self, arrays: Mapping[str, Any], space: Space, rows: slice) -> np.ndarray:
+        # Shortest paths would double the store, so they are found again.
+        graph = NeighborGraph.of(
+            space.square,
+            space.weights,
+            self.n_neighbors,
+            sampled=not space.exact,
+            n_placed=rows.stop - rows.start,
+        )
+        place = partial(graph.place, arrays["projection"][:])
+        return np.vstack(space.out_of_sample(place, rows, f"Placing on {self.name}"))
+
+    def cost(self, size: Size) -> Cost:
+        landmarks, placed = size.n_landmarks, size.n_items - size.n_landmarks
+        return Cost(
+            memory=5 * landmarks**2,
+            local_seconds=1.5e-8 * landmarks**2 + UPDATE_SECONDS * landmarks**3 / 2,
+            shared_seconds=placed * landmarks * (1e-8 + UPDATE_SECONDS * landmarks),
+        )

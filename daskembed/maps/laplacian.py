@@ -1,11 +1,17 @@
 """Laplacian Eigenmaps of distinct items that stand for several records each."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
 import numpy as np
 
+from daskembed import defaults
+from daskembed.distances.costs import Cost, Size
 from daskembed.errors import InputError
 from daskembed.maps.eigen import largest_eigenpairs, oriented, product
+from daskembed.maps.method import Fit, MapMethod, Space
 from daskembed.parallel.execution import in_threads, spans
 
 
@@ -87,3 +93,36 @@ def unit_rows(points: np.ndarray) -> np.ndarray:
     """What k-means should see of an eigenmap, as in spectral clustering."""
     lengths = np.linalg.norm(points, axis=1, keepdims=True)
     return points / np.where(lengths > 0, lengths, 1)
+
+
+@dataclass(frozen=True)
+class LaplacianMethod(MapMethod):
+    title = "Laplacian Eigenmaps"
+    needs = ("distances",)
+
+    sigma: float = defaults.SIGMA
+
+    def __post_init__(self) -> None:
+        check_sigma(self.sigma)
+
+    def fit(self, space: Space) -> Fit:
+        model = fit_laplacian(space.square, space.weights, self.dims, self.sigma)
+        others = slice(len(model.embedding), space.n_items)
+        placed = space.out_of_sample(model.place, others, f"Placing on {self.name}")
+        summary = {"eigenvalues": model.eigenvalues.tolist()}
+        return Fit(np.vstack([model.embedding, *placed]), {"projection": model.projection}, summary)
+
+    def place(self, arrays: Mapping[str, Any], space: Space, rows: slice) -> np.ndarray:
+        rule = partial(place, arrays["projection"][:], space.weights, self.sigma)
+        return np.vstack(space.out_of_sample(rule, rows, f"Placing on {self.name}"))
+
+    def cost(self, size: Size) -> Cost:
+        landmarks, placed = size.n_landmarks, size.n_items - size.n_landmarks
+        return Cost(
+            memory=5 * landmarks**2,
+            local_seconds=1.5e-8 * landmarks**2,
+            shared_seconds=1e-8 * placed * landmarks,
+        )
+
+    def for_clustering(self, coordinates: np.ndarray) -> np.ndarray:
+        return unit_rows(coordinates)

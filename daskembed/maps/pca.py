@@ -1,13 +1,16 @@
 """PCA of the F-, P- or N-points of profiles, in one pass, and the spreading of PCA-FO."""
 
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
+from daskembed.distances.costs import Cost, Size
 from daskembed.errors import InputError
-from daskembed.parallel.blocks import map_rows
+from daskembed.maps.method import Fit, MapMethod, Space
+from daskembed.parallel.blocks import Derived, map_rows
 from daskembed.profiles.points import block_points
 
 
@@ -87,3 +90,59 @@ class Spreading:
 def _placed(projection: Projection, _rows: slice, profiles: np.ndarray) -> np.ndarray:
     points = projection(profiles).astype(np.float32)
     return points[~np.isnan(points[:, 0])]
+
+
+@dataclass(frozen=True)
+class PcaMethod(MapMethod):
+    needs = ("profiles",)
+    points: ClassVar[str]
+
+    def fit(self, space: Space) -> Fit:
+        projection, variances = fit_pca(space.profiles(), self.points, self.dims)
+        arrays = self._arrays(projection, space)
+        shares = variance_shares(variances, self.dims).cumsum().clip(max=1)
+        coordinates = Derived(space.profiles(), self._rule(arrays))
+        return Fit(coordinates, arrays, {"cumulative_variance": shares.tolist()})
+
+    def place(self, arrays: Mapping[str, Any], space: Space, rows: slice) -> Derived:
+        return Derived(space.profiles(rows), self._rule(arrays))
+
+    def cost(self, size: Size) -> Cost:
+        # The scatter matrix, and the copies that its eigenvectors take.
+        return Cost(memory=64 * size.n_times**2, local_seconds=1e-10 * size.n_times**3)
+
+    def _arrays(self, projection: Projection, space: Space) -> dict[str, np.ndarray]:
+        return {"mean": projection.mean, "axes": projection.axes}
+
+    def _rule(self, arrays: Mapping[str, Any]) -> Callable[[np.ndarray], np.ndarray]:
+        return self._projection(arrays)
+
+    def _projection(self, arrays: Mapping[str, Any]) -> Projection:
+        return Projection(self.points, arrays["mean"][:], arrays["axes"][:])
+
+
+class PcaF(PcaMethod):
+    title, points = "PCA-F", "F"
+
+
+class PcaP(PcaMethod):
+    title, points = "PCA-P", "P"
+
+
+class PcaN(PcaMethod):
+    title, points = "PCA-N", "N"
+
+
+class PcaFO(PcaF):
+    title = "PCA-FO"
+
+    def cost(self, size: Size) -> Cost:
+        ranks = size.n_items * (28 * self.dims + 32)
+        return Cost(max(ranks, super().cost(size).memory), disk=4 * self.dims * size.n_items)
+
+    def _arrays(self, projection: Projection, space: Space) -> dict[str, np.ndarray]:
+        ordered = Spreading.fit(projection, space.profiles()).ordered
+        return super()._arrays(projection, space) | {"ordered": ordered}
+
+    def _rule(self, arrays: Mapping[str, Any]) -> Callable[[np.ndarray], np.ndarray]:
+        return Spreading(self._projection(arrays), arrays["ordered"][:])

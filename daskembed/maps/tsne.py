@@ -55,10 +55,3 @@ def _start(features: np.ndarray, dims: int, seed: int) -> np.ndarray:
     points = np.pad(features @ axes.astype(features.dtype), ((0, 0), (0, dims - axes.shape[1])))
     points = (points - points.mean(axis=0)) / (points[:, 0].std() or 1)
     return 1e-4 * (points + np.random.default_rng(seed).normal(0, 0.01, points.shape))
-
-
-def place_by_neighbors(embedding: np.ndarray, neighbors: Neighbors) -> np.ndarray:
-    """t-SNE has no formula for new points: each goes to the median of its three nearest."""
-    twin = neighbors.distances[:, :1] == 0
-    near = embedding[neighbors.indices[:, :3]]
-    return np.where(twin, near[:, 0], np.median(near, axis=1))

@@ -11,17 +11,6 @@ import pandas as pd
 
 from daskembed.output.colors import GREY, nth_color, ramp
 
-MAP_TITLES = {
-    "isomap": "Isomap",
-    "laplacian": "Laplacian Eigenmaps",
-    "tsne": "t-SNE",
-    "pcaf": "PCA-F",
-    "pcafo": "PCA-FO",
-    "pcap": "PCA-P",
-    "pcan": "PCA-N",
-    "tsnef": "t-SNE-F",
-    "tsnen": "t-SNE-N",
-}
 LABEL_COLUMNS = ("label", "original_label", "suggested_label")
 MAX_CLASSES = 20_000  # rarer values share one class
 _RANGES, _SHADES_IN_RANGE = 8, 32
@@ -156,7 +145,7 @@ def _by_quantity(numbers: np.ndarray) -> Coloring:
 
 
 def axis_titles(name: str, summary: dict[str, Any], dims: int) -> list[str]:
-    titles = [f"{MAP_TITLES.get(name, name)} {axis + 1}" for axis in range(dims)]
+    titles = [f"{summary['title']} {axis + 1}" for axis in range(dims)]
     shares = np.diff(summary.get("cumulative_variance") or [], prepend=0)
     if len(shares) < dims or name == "pcafo":  # whose axes are spread, and so are not the variance
         return titles

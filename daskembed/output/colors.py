@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from daskembed.output.selection import blocks
-from daskembed.store import Store
+from daskembed.store import Store, open, snapshot_of
 
 GREY = "#bbbbbb"
 # The first six are Okabe and Ito's. From the ninth on, each is the colour that lies farthest from
@@ -30,7 +30,7 @@ def label_colors(source: Store | str | os.PathLike | Iterable[Any]) -> dict[str,
     were read, so neither edits nor added records change them. Labels made by edits come last.
     """
     if isinstance(source, Store | str | os.PathLike):
-        labels = _store_labels(source if isinstance(source, Store) else Store(source))
+        labels = _store_labels(source if isinstance(source, Store) else open(source))
     else:
         labels = _by_size([pd.Series(list(source), dtype=object).dropna().astype(str)])
     distinct = dict.fromkeys(label for label in labels if label)
@@ -61,11 +61,11 @@ def nth_color(place: int) -> str:
 
 
 def _store_labels(store: Store) -> list[str]:
-    labels, start = [], 0
-    for batch in store.inputs:
-        rows, start = range(start, start + batch["records"]), start + batch["records"]
-        if batch["has_table"]:
-            labels += _by_size(store.records(["label"], part)["label"] for part in blocks(rows))
+    snapshot, labels, start = snapshot_of(store), [], 0
+    for batch in snapshot.inputs:
+        rows, start = range(start, start + batch.records), start + batch.records
+        if batch.has_table:
+            labels += _by_size(snapshot.records(["label"], part)["label"] for part in blocks(rows))
     return labels + store.edits.history()["label"].tolist()
 
 

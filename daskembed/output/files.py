@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from daskembed.errors import InputError
-from daskembed.store import Store
+from daskembed.store import Store, snapshot_of
 
 
 def destination(store: Store, path: str | os.PathLike) -> Path:
@@ -21,7 +21,7 @@ def destination(store: Store, path: str | os.PathLike) -> Path:
     if real.is_dir():
         raise InputError(f"{target} is a folder; give the name of a file")
     # A store knows its inputs by name only, as they may have moved since.
-    inputs = {name.casefold() for batch in store.inputs for name in batch.get("files", ())}
+    inputs = {name.casefold() for batch in snapshot_of(store).inputs for name in batch.files}
     if real.exists() and inputs & {target.name.casefold(), real.name.casefold()}:
         raise InputError(f"{target} has the name of an input of this store; choose another name")
     return target

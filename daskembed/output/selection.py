@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from daskembed.errors import InputError
-from daskembed.store.store import Rows, Store
+from daskembed.store import Rows, Store, snapshot_of
 
 # A range stands for all the records without listing them.
 Selection = range | np.ndarray
@@ -77,7 +77,9 @@ def cluster_column(store: Store, map_name: str) -> str | None:
 
 def select(store: Store, rows: Rows, label: Any, cluster: Any, map_name: str | None) -> Selection:
     """The records that meet every condition given. A label or a cluster may be a list of them."""
-    chosen: Selection = range(store.n_records) if rows is None else store.row_numbers(rows)
+    chosen: Selection = (
+        range(store.n_records) if rows is None else snapshot_of(store).row_numbers(rows)
+    )
     if label is not None:
         chosen = _matching(store, chosen, "label", [str(each).strip() for each in _several(label)])
     if cluster is not None:

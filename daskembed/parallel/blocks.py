@@ -1,27 +1,46 @@
 """Passes over the rows of an array, whether it is in memory, in Zarr or in Dask."""
 
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from functools import partial
+from dataclasses import dataclass
+from functools import cached_property, partial
 from typing import Any, TypeVar
 
 import dask
 import numpy as np
 
 from daskembed import progress
-from daskembed.parallel.execution import (
-    active_client,
-    in_threads,
-    local_threads,
-    run,
-    serial_blas,
-    spans,
-)
+from daskembed.parallel.execution import active_client, compute, in_threads, run, spans
 
 Result = TypeVar("Result")
 
 BLOCK_ROWS = 1 << 16
 """Passes always cut here, so their sums do not depend on where the array is kept."""
+
+
+@dataclass(frozen=True)
+class Derived:
+    """The rows that `function` makes of an array's rows, computed when they are sliced."""
+
+    source: Any
+    function: Callable[[np.ndarray], np.ndarray]
+
+    def __len__(self) -> int:
+        return len(self.source)
+
+    def __getitem__(self, rows: slice | np.ndarray) -> np.ndarray:
+        return self.function(self.source[rows])
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return len(self), *self._first.shape[1:]
+
+    @property
+    def dtype(self) -> np.dtype:
+        return self._first.dtype
+
+    @cached_property
+    def _first(self) -> np.ndarray:
+        return self[:1]
 
 
 def map_rows(
@@ -48,17 +67,15 @@ def _through_graph(function: Callable, array: Any, blocks: list[slice], step: st
         tasks.append(dask.delayed(partial(_join_and_call, function, rows, top))(grid))
     waiting = {task.key for task in tasks}
 
-    def finished(key: Any, *_: Any) -> None:
+    def finished(key: object, _result: object) -> None:
         if step and key in waiting:
             waiting.remove(key)
             progress.report(step, 1 - len(waiting) / len(tasks))
 
     if active_client():
         return list(dask.compute(*tasks))
-    # Leaving the pool waits for running tasks, so none outlives a failed or cancelled job.
-    with serial_blas(), ThreadPoolExecutor(local_threads()) as pool:
-        callbacks = [(None, None, None, finished, None)]
-        return list(dask.compute(*tasks, scheduler="threads", pool=pool, callbacks=callbacks))
+    graph = dask.delayed(tasks).__dask_graph__().cull(set(waiting))
+    return list(compute(graph, [task.key for task in tasks], finished))
 
 
 def _join_and_call(function: Callable, rows: slice, top: int, grid: list[list[Any]]) -> Any:

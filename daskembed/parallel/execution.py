@@ -1,48 +1,64 @@
-"""Where work runs: on Dask's local threads, or on the active Client."""
+"""Mapping a function over items on the scheduler that Dask is configured with."""
 
 import sys
-import time
-import warnings
+import threading
+import uuid
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
 from itertools import islice
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
+import dask.base
 import dask.config
+import dask.local
 import dask.system
 import dask.threaded
+from dask.callbacks import Callback
 from dask.utils import parse_bytes
 from threadpoolctl import ThreadpoolController
 
-from daskembed import __version__, progress
-from daskembed.errors import DaskembedError, InputError
+from daskembed import progress
+from daskembed.parallel.cluster import on_cluster, threads_of
+
+if TYPE_CHECKING:
+    from distributed import Client
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+Scheduler = Callable[..., Any]
 
-_TASKS_IN_A_LOCAL_GRAPH = 4096
-_TASKS_IN_FLIGHT_PER_THREAD = 3
+_MAX_TASKS_IN_A_GRAPH = 4096
+_BRIEF_ITEMS_IN_A_TASK = 32
+_this_thread = threading.local()
 
 
-def active_client() -> Any:
-    """The current `distributed` Client, if any. Without one, that library is never imported."""
-    if "distributed" not in sys.modules:
-        return None
-    try:
-        return sys.modules["distributed"].default_client()
-    except ValueError:
-        return None
+def scheduler() -> Scheduler:
+    """The `get` function that `compute` would use for a Dask array."""
+    # Dask would import `distributed` to look for a Client, which takes half a second.
+    if dask.config.get("scheduler", None) is None and "distributed" not in sys.modules:
+        return dask.threaded.get
+    return dask.base.get_scheduler() or dask.threaded.get
+
+
+def active_client() -> "Client | None":
+    """The `distributed` Client, if that is the scheduler."""
+    owner = getattr(scheduler(), "__self__", None)
+    if "distributed" in sys.modules and isinstance(owner, sys.modules["distributed"].Client):
+        return owner
+    return None
 
 
 def local_threads() -> int:
+    if scheduler() is dask.local.get_sync:
+        return 1
     return int(dask.config.get("num_workers", None) or dask.system.CPU_COUNT)
 
 
 def total_threads() -> int:
     client = active_client()
-    return max(1, sum(client.nthreads().values())) if client else local_threads()
+    return threads_of(client) if client else local_threads()
 
 
 def stated_memory_limit() -> int | None:
@@ -67,30 +83,113 @@ def serial_blas() -> Iterator[None]:
         yield
 
 
-def in_threads(
-    function: Callable[[Item], Result], items: Iterable[Item], step: str | None = None
-) -> list[Result]:
-    """Map over items on this machine's threads: for work on arrays that are gathered here."""
-    items = list(items)
-    # With no progress to show, items are brief, and a task for each would cost as much again.
-    return _in_threads(function, items, _tracker(step, [1] * len(items)), 1 if step else 32)
-
-
 def run(
     function: Callable[[Item], Result],
     items: Sequence[Item],
     step: str | None = None,
     work: Sequence[float] | None = None,
 ) -> list[Result]:
-    """Map over items on the active Client, or else on local threads.
+    """Map over items on Dask's scheduler, where its diagnostics see a task for each.
 
-    Tasks start in order, and only a few for each thread exist at a time. `function` travels to
-    each worker once. `step` and `work` name and weigh the progress.
+    `function` may travel to other processes, so it must be small and pickle. `step` and `work`
+    name and weigh the progress.
     """
+    if _in_a_task():
+        return [function(item) for item in items]
     finished = _tracker(step, work or [1] * len(items))
+    name = _task_name(step)
     if client := active_client():
-        return _on_cluster(client, function, items, finished)
-    return _in_threads(function, items, finished)
+        return on_cluster(client, function, items, finished, name)
+    if shares_memory():
+        return _in_order(function, items, finished, name)
+    graph = {(name, i): (partial(function, item),) for i, item in enumerate(items)}
+    return list(compute(graph, list(graph), lambda key, _: finished(key[1])))
+
+
+def in_threads(
+    function: Callable[[Item], Result], items: Iterable[Item], step: str | None = None
+) -> list[Result]:
+    """Map over items in this process: for work on arrays that are gathered here."""
+    items = list(items)
+    if _in_a_task():  # the other threads are busy already
+        return [function(item) for item in items]
+    finished = _tracker(step, [1] * len(items))
+    if step is None and min(len(items), local_threads()) <= 1:
+        with serial_blas():
+            return [function(item) for item in items]
+    return _in_order(function, items, finished, _task_name(step), brief=step is None)
+
+
+def shares_memory() -> bool:
+    """Whether the scheduler's tasks run in this process."""
+    return scheduler() in (dask.threaded.get, dask.local.get_sync)
+
+
+def compute(
+    graph: Any,
+    keys: list[Any],
+    done: Callable[[Any, Any], None],
+    here: bool = False,
+    diagnosed: bool = True,
+) -> Any:
+    """Compute keys on the scheduler, or `here` in this process, and call `done(key, result)`."""
+    get = scheduler()
+    if here and get is not dask.local.get_sync:
+        get = dask.threaded.get
+    callbacks: list[Any] = [(None, None, None, lambda key, result, *_: done(key, result), None)]
+    if diagnosed:
+        callbacks += Callback.active
+    with serial_blas():
+        if get is not dask.threaded.get or dask.config.get("pool", None):
+            return get(graph, keys, callbacks=callbacks)
+        # Leaving the pool waits for running tasks, so none outlives a failed or cancelled job.
+        with ThreadPoolExecutor(local_threads()) as pool:
+            return get(graph, keys, callbacks=callbacks, pool=pool)
+
+
+def _in_order(
+    function: Callable[[Item], Result],
+    items: Sequence[Item],
+    finished: Callable[[int], None],
+    name: str,
+    brief: bool = False,
+) -> list[Result]:
+    """Dask starts tasks in any order, so each task takes whichever item is next.
+
+    `brief` items share tasks, which would otherwise cost as much again, and are not diagnosed.
+    """
+    results: list[Any] = [None] * len(items)
+    positions = iter(range(len(items)))
+    batch = _BRIEF_ITEMS_IN_A_TASK if brief else 1
+
+    def do_next() -> list[int]:
+        done, _this_thread.in_a_task = [], True
+        try:
+            for position in islice(positions, batch):
+                results[position] = function(items[position])
+                done.append(position)
+        finally:
+            _this_thread.in_a_task = False
+        return done
+
+    def report(_key: object, done: list[int]) -> None:
+        for position in done:
+            finished(position)
+
+    n_tasks = min(len(items), len(items) // batch + local_threads())
+    for tasks in spans(n_tasks, _MAX_TASKS_IN_A_GRAPH):
+        graph = {(name, i): (do_next,) for i in range(tasks.start, tasks.stop)}
+        compute(graph, list(graph), report, here=True, diagnosed=not brief)
+    return results
+
+
+def _in_a_task() -> bool:
+    return getattr(_this_thread, "in_a_task", False)
+
+
+def _task_name(step: str | None) -> str:
+    """These tasks write, so unlike those of a lazy array, no two calls may share a name."""
+    return f"{(step or 'block').lower().replace(' ', '_')}-{uuid.uuid4().hex}"
 
 
 def _tracker(step: str | None, work: Sequence[float]) -> Callable[[int], None]:
@@ -102,106 +201,6 @@ def _tracker(step: str | None, work: Sequence[float]) -> Callable[[int], None]:
         if step:
             progress.report(step, done / total)
 
-    if step:
+    if step and work:
         progress.report(step, 0)
     return finished
-
-
-def _in_threads(
-    function: Callable[[Item], Result],
-    items: Sequence[Item],
-    finished: Callable[[int], None],
-    batch: int = 1,
-) -> list[Result]:
-    """Each of Dask's tasks does up to `batch` items. It starts them in any order, so each takes
-    whichever items are next."""
-    results: list[Any] = [None] * len(items)
-    positions = iter(range(len(items)))
-
-    def do_next() -> list[int]:
-        done = []
-        for position in islice(positions, batch):
-            results[position] = function(items[position])
-            done.append(position)
-        return done
-
-    def report(_key: Any, done: list[int], *_: Any) -> None:
-        for position in done:
-            finished(position)
-
-    if min(len(items), local_threads()) <= 1:
-        with serial_blas():
-            while done := do_next():
-                report(None, done)
-        return results
-    # Leaving the pool waits for running tasks, so none outlives a failed or cancelled job.
-    with serial_blas(), ThreadPoolExecutor(local_threads()) as pool:
-        n_tasks = min(len(items), len(items) // batch + local_threads())
-        for tasks in spans(n_tasks, _TASKS_IN_A_LOCAL_GRAPH):
-            graph = {("task", i): (do_next,) for i in range(tasks.start, tasks.stop)}
-            callbacks = [(None, None, None, report, None)]
-            dask.threaded.get(graph, list(graph), pool=pool, callbacks=callbacks)
-    return results
-
-
-def require_version(version: str) -> None:
-    """Run on a worker: other code could give other numbers."""
-    if version != __version__:
-        raise InputError(f"a worker runs daskembed {__version__}, but this is {version}")
-
-
-def _call(item: Item, function: Callable[[Item], Result], version: str) -> Result:
-    require_version(version)
-    return function(item)
-
-
-def _keep(function: Any) -> Any:
-    return function
-
-
-def _on_cluster(
-    client: Any,
-    function: Callable[[Item], Result],
-    items: Sequence[Item],
-    finished: Callable[[int], None],
-) -> list[Result]:
-    from distributed import KilledWorker, as_completed
-
-    results: list[Any] = [None] * len(items)
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Sending large graph")
-        # A task, unlike scattered data, survives the death of the worker that holds it.
-        shared = client.submit(_keep, function, pure=False)
-    waiting, in_flight = iter(range(len(items))), dict[Any, int]()
-    completed = as_completed(with_results=True, loop=client.loop)
-    counted = threads = 0.0
-    try:
-        while True:
-            if not threads or time.monotonic() - counted > 5:  # workers come and go
-                counted, threads = time.monotonic(), total_threads()
-            room = int(_TASKS_IN_FLIGHT_PER_THREAD * threads) - len(in_flight)
-            if positions := list(islice(waiting, max(room, 0))):
-                batch = [items[position] for position in positions]
-                futures = client.map(
-                    _call,
-                    batch,
-                    function=shared,
-                    version=__version__,
-                    pure=False,
-                    priority=-positions[0],
-                )
-                in_flight.update(zip(futures, positions, strict=True))
-                completed.update(futures)
-            if not in_flight:
-                return results
-            for future, result in completed.next_batch():
-                if future.cancelled():
-                    raise ConnectionError("the Dask scheduler dropped this job's tasks")
-                position = in_flight.pop(future)
-                results[position] = result
-                finished(position)
-    except KilledWorker:
-        raise DaskembedError("workers keep dying on one task; give them more memory") from None
-    finally:
-        if in_flight and client.status == "running":
-            client.cancel(list(in_flight))

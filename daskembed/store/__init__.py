@@ -1,6 +1,9 @@
-"""The Zarr store. docs/store.md describes its format."""
+"""The Zarr store. docs/store.md describes its format.
 
-from daskembed.store.store import Store, open
-from daskembed.store.writer import StoreWriter
+`Store` is what users see. The rest of daskembed may also use its `Snapshot`.
+"""
 
-__all__ = ["Store", "StoreWriter", "open"]
+from daskembed.store.snapshot import Rows, Snapshot
+from daskembed.store.store import Store, StoreLike, open, snapshot_of
+
+__all__ = ["Rows", "Snapshot", "Store", "StoreLike", "open", "snapshot_of"]

@@ -1,33 +1,39 @@
 """The stored distances between distinct sequences: entry (i, j) for each j <= i."""
 
-import uuid
+from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
-import zarr
 
 from daskembed.distances.tiles import Tile, grid, size
 from daskembed.parallel.execution import in_threads, spans
-from daskembed.store.arrays import damage, read_chunk
+from daskembed.store import location
+from daskembed.store.arrays import Position, StoredArray
+from daskembed.store.manifest import unchanged
+
+if TYPE_CHECKING:
+    import dask.array as da
 
 
+@dataclass(frozen=True)
 class StoredDistances:
     """`shape` is (items, landmarks). On the exact route every item is a landmark."""
 
-    def __init__(self, array: zarr.Array, shape: tuple[int, int]) -> None:
-        self.array, self.shape = array, shape
+    stored: StoredArray
+    shape: tuple[int, int]
 
     def tiles(self) -> list[Tile]:
         """One for each chunk."""
-        return grid(self.shape, self.array.chunks, lower=True)
+        return grid(self.shape, self.stored.chunks, lower=True)
 
-    def _position(self, tile: Tile) -> tuple[int, ...]:
-        return tuple(span.start // step for span, step in zip(tile, self.array.chunks, strict=True))
+    def position(self, tile: Tile) -> Position:
+        height, width = self.stored.chunks
+        return tile.rows.start // height, tile.columns.start // width
 
     def as_far_as_written(self, tile: Tile) -> tuple[np.ndarray, int]:
         """A tile's entries, and how many of its rows, from the top, are complete."""
-        values = read_chunk(self.array, self._position(tile))
+        values = self.stored.chunk(self.position(tile))
         if values is None:
             return np.full((size(tile.rows), size(tile.columns)), np.nan, np.float32), 0
         values = values[: size(tile.rows), : size(tile.columns)]
@@ -36,21 +42,30 @@ class StoredDistances:
         lacking = np.isnan(values[np.arange(len(values)), last.clip(0)]) & (last >= 0)
         return values, int(lacking.argmax()) if lacking.any() else len(values)
 
+    def complete_rows(self, tile: Tile) -> int:
+        return self.as_far_as_written(tile)[1]
+
     def read(self, tile: Tile) -> np.ndarray:
-        values, complete = self.as_far_as_written(tile)
-        if complete < len(values):
-            raise damage(self.array, self.array.metadata.encode_chunk_key(self._position(tile)))
+        with unchanged(self.stored.version):
+            values, complete = self.as_far_as_written(tile)
+            if complete < size(tile.rows):
+                raise self.stored.damage(self.position(tile))
         return np.ascontiguousarray(values)
 
-    def write(self, tile: Tile, values: np.ndarray) -> None:
-        self.array[tile] = values
+    def verify(self, tile: Tile) -> None:
+        self.read(tile)
 
-    def forget_rows_past_the_end(self) -> None:
-        """Blank what an unfinished `add` wrote, or it would pass for another's distances."""
-        n, height = self.shape[0], self.array.chunks[0]
-        if self.array.shape[0] > n:
-            self.array[n : min(self.array.shape[0], -(-n // height) * height)] = np.nan
-            self.array.resize(self.shape)
+    def forget_rows_from(self, first: int) -> None:
+        """Blank what an abandoned `add` wrote, or it would pass for another's distances."""
+        for tile in self.tiles():
+            if tile.rows.stop <= first:
+                continue
+            position, kept = self.position(tile), first - tile.rows.start
+            values = self.stored.chunk(position) if kept > 0 else None
+            if values is None:
+                location.remove(self.stored.path, self.stored.chunk_key(position))
+            elif not np.isnan(values[kept:]).all():
+                self.stored.array[first : tile.rows.stop, tile.columns] = np.nan
 
     def square(self, n: int) -> np.ndarray:
         """The symmetric matrix of the first n items."""
@@ -58,34 +73,36 @@ class StoredDistances:
 
         def copy(tile: Tile) -> None:
             values = self.read(tile)
-            below: Any = True
+            below: np.ndarray | bool = True
             if tile.diagonal < size(tile.columns):
                 below = np.tri(size(tile.rows), size(tile.columns), tile.diagonal, bool)
             np.copyto(out[tile], values, where=below)
-            np.copyto(out[tile[::-1]].T, values, where=below)
+            np.copyto(out[tile.columns, tile.rows].T, values, where=below)
 
-        in_threads(copy, grid((n, n), self.array.chunks, lower=True), "Reading distances")
+        in_threads(copy, grid((n, n), self.stored.chunks, lower=True), "Reading distances")
         return out
 
-    def row_blocks(self, first: int) -> list[slice]:
-        """The rows from `first` on, cut where the chunks are."""
-        blocks = spans(self.shape[0], self.array.chunks[0])
-        return [slice(max(b.start, first), b.stop) for b in blocks if b.stop > first]
+    def row_blocks(self, rows: slice) -> list[slice]:
+        """These rows, cut where the chunks are."""
+        blocks = spans(rows.stop, self.stored.chunks[0])
+        return [slice(max(b.start, rows.start), b.stop) for b in blocks if b.stop > rows.start]
 
     def rows(self, block: slice, n_columns: int) -> np.ndarray:
         """From one of the `row_blocks` past `n_columns` to the first `n_columns` items."""
-        skipped = block.start % self.array.chunks[0]
+        height, width = self.stored.chunks
+        skipped = block.start % height
         whole = slice(block.start - skipped, block.stop)
-        parts = [self.read(Tile(whole, c)) for c in spans(n_columns, self.array.chunks[1])]
+        parts = [self.read(Tile(whole, columns)) for columns in spans(n_columns, width)]
         return np.hstack(parts)[skipped:] if len(parts) > 1 else parts[0][skipped:]
 
-    def between(self, rows: np.ndarray, columns: np.ndarray) -> Any:
+    def between(self, rows: np.ndarray, columns: np.ndarray) -> "da.Array":
         """A lazy array of the distances between these items, where -1 stands for none."""
         from dask.task_spec import Task
+        from dask.tokenize import tokenize
 
         from daskembed.distances.assembly import Records, in_record_order
 
-        name, tiles = f"read-{uuid.uuid4().hex}", self.tiles()
+        name, tiles = f"read-{tokenize(repr(self.stored.version), self.shape)}", self.tiles()
         graph = {
             (name, n): Task((name, n), partial(self.read, tile)) for n, tile in enumerate(tiles)
         }

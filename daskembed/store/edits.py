@@ -1,62 +1,76 @@
 """Label edits: the user's own work, kept as an append-only log apart from all results."""
 
+import json
+import logging
 import os
 import time
 import uuid
 from collections.abc import Iterable
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Any
+from typing import Literal, get_args
 
 import numpy as np
 import pandas as pd
-import zarr
-from zarr.core.sync import collect_aiterator
 
 from daskembed.errors import InputError, StoreError
-from daskembed.store.arrays import UNREADABLE, damage
-from daskembed.store.location import is_local, open_root
+from daskembed.store import location
+from daskembed.store.identities import identities, matching_rows, trait_columns
+from daskembed.store.manifest import Json
+from daskembed.store.snapshot import Rows, Snapshot
 
-if TYPE_CHECKING:
-    from daskembed.store.store import Store
+log = logging.getLogger(__name__)
 
-REVIEWS = ("set", "accepted", "rejected")
-_KEY = ["name", "content", "copy"]
-_COLUMNS = ["edit", "time", "review", "undone", "id", "original_label", "label", *_KEY]
+Review = Literal["set", "accepted", "rejected"]
+_HISTORY = ["edit", "time", "review", "undone", "id", "original_label", "label", "row"]
+# Format 1 knew a record by its name, content and copy alone.
+_UNRECORDED = {"traits": "", "alone": False, "label_source": ""}
 
 
 class Edits:
-    """`store.edits`. Every change is saved before its method returns.
+    """`store.edits`. Every change is on disk before its method returns.
 
-    An edit finds its record by ID and content, never by row, so it outlives a recomputation.
+    An edit finds its record by what that holds, never by row, so it outlives a recomputation.
     """
 
-    def __init__(self, store: "Store") -> None:
+    def __init__(self, store: Snapshot) -> None:
         self._store = store
-        self._entries: dict[str, Any] = {}
+        self._entries: dict[str, Json] = {}
+        self._skipped: set[str] = set()
         self._history: pd.DataFrame | None = None
 
     @property
     def writable(self) -> bool:
         path = self._store.path
-        return not is_local(path) or all(os.access(p, os.W_OK) for p in (path, f"{path}/edits"))
+        return not location.is_local(path) or os.access(path, os.W_OK)
 
-    def set_label(self, rows: int | Iterable[int], label: Any, review: str = "set") -> None:
-        """Give these rows one label, or one each, as a single step of `undo`.
+    def set_label(
+        self, rows: Rows, label: str | Iterable[str | None] | None, review: Review = "set"
+    ) -> None:
+        """Give records a label, as a single step of `undo`.
 
-        `review` says why: "set", or that the audit's suggestion was "accepted" or "rejected".
+        Parameters
+        ----------
+        rows
+            Record numbers, IDs, a slice or a mask.
+        label
+            One label, or one for each record. None and NaN are blank.
+        review
+            Why: "set", or that the audit's suggestion was "accepted" or "rejected".
         """
-        rows = self._store.row_numbers(rows)
-        labels = [label] * len(rows) if isinstance(label, str) else list(map(str, label))
-        if review not in REVIEWS or len(labels) != len(rows):
-            raise InputError(f"give one label or one for each row, and a review from {REVIEWS}")
-        if len(rows):
-            keys = self._keys(self._store.contents(rows)).loc[rows]
-            records = keys.assign(label=[text.strip() for text in labels]).to_dict("list")
-            self._append({"review": review, "records": records})
+        if review not in get_args(Review):
+            raise InputError(f"review is one of {', '.join(get_args(Review))}, not {review!r}")
+        numbers = self._store.row_numbers(rows)
+        labels = _one_each(label, len(numbers))
+        if len(numbers):
+            columns = trait_columns(self._store, numbers)
+            found = identities(self._store, self._store.contents(numbers), columns).loc[numbers]
+            records = found.assign(label=labels).to_dict("list")
+            self._append({"review": review, "columns": columns, "records": records})
 
     def undo(self) -> np.ndarray:
         """Take back the last edit that still stands, and return the rows that it had changed."""
-        standing = self.history().query("~undone")
+        with self._store.reading():
+            standing = self.history().query("~undone")
         if standing.empty:
             return np.empty(0, np.int64)
         last = standing[standing["edit"] == standing["edit"].iloc[-1]]
@@ -65,71 +79,102 @@ class Edits:
 
     def history(self) -> pd.DataFrame:
         """One line for each record of each edit, oldest first. `row` is -1 if none matches now."""
-        names = sorted(set(collect_aiterator(self._store.root.store.list_dir("edits"))))
-        for name in names:
-            if name not in self._entries and name != "zarr.json":
-                self._entries[name], self._history = self._read(name), None
+        self._read_new()
         if self._history is None:
-            self._history = self._matched(self._lines())
+            self._history = self._matched()
         return self._history
 
     def current(self) -> pd.DataFrame:
         """The `label` and `review` of each edited record, indexed by row."""
-        standing = self.history().query("~undone and row >= 0")
+        history = self.history()
+        standing = history[~history["undone"] & (history["row"] >= 0)]
         return standing.drop_duplicates("row", keep="last").set_index("row")[["label", "review"]]
 
     def unmatched(self) -> pd.DataFrame:
-        """Edits of records that are no longer in the store. They are kept, should those return."""
-        return self.history().query("~undone and row < 0")
+        """Edits that are set aside: their record is gone, or its source has another label now.
 
-    def _read(self, name: str) -> dict[str, Any]:
-        try:
-            entry = self._store.root.get(f"edits/{name}")
-        except UNREADABLE:
-            raise damage(self._store.root, f"edits/{name}/zarr.json") from None
-        return {} if entry is None else dict(entry.attrs)  # a crash can leave an empty folder
+        They are kept, and count again if the record returns as it was.
+        """
+        history = self.history()
+        return history[~history["undone"] & (history["row"] < 0)]
 
-    def _lines(self) -> pd.DataFrame:
+    def _read_new(self) -> None:
+        known = {*self._entries, "zarr.json"}
+        for name in location.names_in(self._store.path, "edits"):
+            if name in known:
+                continue
+            key = f"edits/{name}/zarr.json"
+            try:
+                entry = json.loads(location.read_file(self._store.path, key))["attributes"]
+            except (FileNotFoundError, NotADirectoryError):  # a stray file, or it is being written
+                continue
+            except (ValueError, KeyError, TypeError):
+                if name not in self._skipped:
+                    log.warning("Skipped the damaged edit %s/%s.", self._store.path, key)
+                self._skipped.add(name)
+                continue
+            self._entries[name], self._history = entry, None
+
+    def _matched(self) -> pd.DataFrame:
         undone = {entry.get("undoes") for entry in self._entries.values()}
-        lines: dict[str, list[Any]] = {column: [] for column in _COLUMNS}
-        for name, entry in sorted(self._entries.items()):
-            if records := entry.get("records"):
-                shared = entry | {"edit": name, "undone": name in undone}
-                for column, values in lines.items():
-                    values += records.get(column) or [shared[column]] * len(records["id"])
-        return pd.DataFrame(lines).astype({"undone": bool, "content": np.int64, "copy": np.int64})
+        by_columns: dict[tuple[str, ...], list[Json]] = {}
+        for name, entry in self._entries.items():
+            if "records" in entry:
+                shared = {"edit": name, "time": entry["time"], "review": entry["review"]}
+                lines = _UNRECORDED | entry["records"] | shared | {"undone": name in undone}
+                by_columns.setdefault(tuple(entry.get("columns", ())), []).append(lines)
+        parts = []
+        for columns, edits in by_columns.items():
+            edited = _joined(edits)
+            rows = matching_rows(self._store, edited, columns) if self._store.inputs else -1
+            parts.append(edited.assign(row=rows)[_HISTORY])
+        if not parts:
+            return pd.DataFrame(columns=_HISTORY).astype({"undone": bool, "row": np.int64})
+        return pd.concat(parts).sort_values("edit", kind="stable", ignore_index=True)
 
-    def _matched(self, lines: pd.DataFrame) -> pd.DataFrame:
-        rows: Any = np.empty(0, np.int64)
-        if len(lines):
-            keys = self._keys(lines["content"].to_numpy())[_KEY].reset_index(names="row")
-            rows = lines.merge(keys, "left", on=_KEY)["row"].fillna(-1).astype(np.int64)
-        return lines.assign(row=rows).drop(columns=_KEY)
-
-    def _keys(self, contents: np.ndarray) -> pd.DataFrame:
-        """The key of every record that has one of these contents, indexed by row."""
-        everything = self._store.contents()
-        rows = np.flatnonzero(pd.Index(everything).isin(contents))
-        keys = self._store.records(["id", "label"], rows).rename(
-            columns={"label": "original_label"}
-        )
-        # An ID that was made from a row number would move with the row: the label stands in.
-        named = np.array([batch["has_ids"] for batch in self._store.inputs])[
-            self._store.batch_of(rows)
-        ]
-        names = np.where(named, "id:" + keys["id"], "label:" + keys["original_label"])
-        keys = keys.assign(name=names, content=everything[rows])
-        return keys.assign(copy=keys.groupby(["name", "content"]).cumcount())
-
-    def _append(self, entry: dict[str, Any]) -> None:
-        self.history()
+    def _append(self, entry: Json) -> None:
+        self._read_new()
         # Names sort in the order of the edits, even if the clock is set back.
-        stamp = max(
-            [time.time_ns(), *(int(name[:20]) + 1 for name in self._entries if self._entries[name])]
-        )
+        stamp = max([time.time_ns(), *(int(name[:20]) + 1 for name in self._entries)])
         entry["time"] = datetime.now(UTC).isoformat(timespec="seconds")
-        try:
-            root: zarr.Group = open_root(self._store.path, "r+")
-            root.create_group(f"edits/{stamp:020}-{uuid.uuid4().hex[:8]}", attributes=entry)
-        except OSError as error:
-            raise StoreError(f"cannot save the edit to {self._store.path}: {error}") from None
+        _save(self._store.path, f"{stamp:020}-{uuid.uuid4().hex[:8]}", entry)
+
+
+def pin_old_edits(store: Snapshot) -> None:
+    """Give the edits of format 1 their records' traits, while their rows are still known."""
+    edits = Edits(store)
+    for name, lines in edits.history().groupby("edit"):
+        entry, rows = edits._entries[str(name)], lines["row"].to_numpy()
+        if "columns" not in entry and (rows >= 0).all():
+            columns = trait_columns(store, rows)
+            found = identities(store, store.contents(rows), columns).loc[rows]
+            records = found.assign(label=entry["records"]["label"]).to_dict("list")
+            _save(store.path, str(name), entry | {"columns": columns, "records": records})
+
+
+def _save(path: str, name: str, entry: Json) -> None:
+    group = {"attributes": entry, "zarr_format": 3, "node_type": "group"}
+    try:
+        location.write_durably(path, f"edits/{name}/zarr.json", json.dumps(group).encode())
+    except (OSError, NotImplementedError) as error:
+        raise StoreError(f"cannot save the edit to {path}: {error}") from None
+
+
+def _joined(edits: list[Json]) -> pd.DataFrame:
+    """A line for each record. A value that is not a list holds for all the lines of its edit."""
+    columns: dict[str, list[object]] = {name: [] for name in edits[0]}
+    for edit in edits:
+        for name, values in columns.items():
+            value = edit[name]
+            values += value if isinstance(value, list) else [value] * len(edit["id"])
+    return pd.DataFrame(columns)
+
+
+def _one_each(label: object, count: int) -> list[str]:
+    if isinstance(label, Iterable) and not isinstance(label, str):
+        labels = list(label)
+    else:
+        labels = [label] * count
+    if len(labels) != count:
+        raise InputError(f"give one label, or one for each of the {count:,} records")
+    return ["" if pd.isna(each) else str(each).strip() for each in labels]

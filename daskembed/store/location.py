@@ -1,22 +1,18 @@
-"""Finding a store at a path or URL, and keeping a second job out of it."""
+"""Reaching a store's files, at a path or an fsspec URL."""
 
-import json
 import os
-import socket
-import threading
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+import posixpath
+import uuid
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal
 
 import fsspec
 import zarr
+from zarr.abc.buffer import Buffer
+from zarr.storage import LocalStore
 
 from daskembed.errors import StoreError
-
-FORMAT = 1
-_LEASE_SECONDS = 60
 
 
 def is_local(path: str) -> bool:
@@ -26,91 +22,78 @@ def is_local(path: str) -> bool:
 def resolved(path: str | os.PathLike) -> str:
     """Absolute, because workers have their own working folders."""
     text = os.fspath(path).removeprefix("file://")
-    return str(Path(text).expanduser().absolute()) if is_local(text) else text.rstrip("/")
+    if is_local(text):
+        return str(Path(text).expanduser().absolute())
+    return text.rstrip("/")
 
 
-def file_system(path: str) -> tuple[Any, str]:
+def file_system(path: str) -> tuple[fsspec.AbstractFileSystem, str]:
+    """The file system, and the store's name in it. Listings are never cached: others write too."""
+    if is_local(path):
+        return fsspec.filesystem("file"), path
     try:
-        if is_local(path):
-            return fsspec.filesystem("file"), path
         return fsspec.url_to_fs(path, use_listings_cache=False)
     except (ImportError, ValueError) as error:
         raise StoreError(f"cannot reach {path}: {error}") from None
 
 
-def read_manifest(path: str) -> dict[str, Any] | None:
-    """What the store says of itself, or None if this is not a store."""
+def names_in(path: str, folder: str = "") -> list[str]:
+    """The sorted names in a folder of the store; none if it is absent."""
     files, root = file_system(path)
     try:
-        return json.loads(files.cat_file(f"{root}/zarr.json"))["attributes"]["daskembed"]
-    except (FileNotFoundError, NotADirectoryError, KeyError, TypeError, ValueError):
-        return None
-    except Exception as error:  # each object store has its own, such as for missing credentials
-        raise StoreError(f"cannot read {path}: {error}") from None
+        found = files.ls(posixpath.join(root, folder), detail=False)
+    except FileNotFoundError:
+        return []
+    return sorted({Path(name).name for name in found})
 
 
-def open_root(path: str, mode: Literal["r", "r+", "a"], **options: Any) -> zarr.Group:
-    place = Path(path) if is_local(path) else path
-    return zarr.open_group(place, mode=mode, zarr_format=3, use_consolidated=False, **options)
+def read_file(path: str, key: str) -> bytes:
+    files, root = file_system(path)
+    return files.cat_file(f"{root}/{key}")
+
+
+def write_durably(path: str, key: str, content: bytes) -> None:
+    """Write a file whole or not at all, so that it outlives a power cut."""
+    if not is_local(path):
+        files, root = file_system(path)
+        files.pipe_file(f"{root}/{key}", content)
+        return
+    target = Path(path, key)
+    target.parent.mkdir(parents=True, exist_ok=True)
+    partial = target.with_suffix(f".{uuid.uuid4().hex}.partial")
+    with partial.open("wb") as file:
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())
+    partial.replace(target)
+    for folder in target.parent, target.parent.parent:
+        with suppress(OSError):  # Windows, and some network file systems, cannot sync a folder
+            descriptor = os.open(folder, os.O_RDONLY)
+            try:
+                os.fsync(descriptor)
+            finally:
+                os.close(descriptor)
+
+
+def remove(path: str, key: str) -> None:
+    """Delete a file or a folder, if it is there."""
+    files, root = file_system(path)
+    with suppress(FileNotFoundError):
+        files.rm(f"{root}/{key}", recursive=True)
 
 
 def is_vacant(path: str) -> bool:
     """Whether nothing is here but what a job leaves if it is killed in its first moment."""
-    files, root = file_system(path)
-    names = (Path(name).name for name in files.ls(root, detail=False)) if files.exists(root) else ()
-    return all(name == "lock" or name.endswith(".partial") for name in names)
+    return all(name == "lock" or name.endswith(".partial") for name in names_in(path))
 
 
-@contextmanager
-def locked(path: str) -> Iterator[None]:
-    """Be the only job that writes here. The hold ends with the process, however that ends."""
-    busy = StoreError(f"another job is writing to {path}; wait for it to end")
-    if not is_local(path):
-        with _leased(path, busy):
-            yield
-        return
-    import filelock
-
-    Path(path, "lock").mkdir(parents=True, exist_ok=True)
-    try:
-        held = filelock.FileLock(Path(path, "lock", "holder")).acquire(timeout=0)
-    except filelock.Timeout:
-        raise busy from None
-    with held:
-        yield
+class _Folder(LocalStore):
+    async def set_if_not_exists(self, key: str, value: Buffer) -> None:
+        # Zarr would use a hard link, which exFAT and SMB lack. A store has one writer anyway.
+        if not await self.exists(key):
+            await self.set(key, value)
 
 
-@contextmanager
-def _leased(path: str, busy: StoreError) -> Iterator[None]:
-    """Object stores have no locks, so the job keeps renewing a note of who it is."""
-    import psutil
-
-    files, root = file_system(path)
-    lease, host = f"{root}/lock/holder", socket.gethostname()
-
-    def write(mode: str = "overwrite") -> None:
-        note = {"host": host, "pid": os.getpid(), "until": time.time() + _LEASE_SECONDS}
-        files.pipe_file(lease, json.dumps(note).encode(), mode=mode)
-
-    def renew() -> None:
-        while not finished.wait(_LEASE_SECONDS / 4):
-            with suppress(OSError):
-                write()
-
-    with suppress(FileNotFoundError):
-        holder = json.loads(files.cat_file(lease))
-        dead = holder["host"] == host and not psutil.pid_exists(holder["pid"])
-        if dead or holder["until"] < time.time():
-            files.rm_file(lease)
-    try:
-        write("create")
-    except FileExistsError:
-        raise busy from None
-    finished, renewing = threading.Event(), threading.Thread(target=renew, daemon=True)
-    renewing.start()
-    try:
-        yield
-    finally:
-        finished.set()
-        renewing.join()
-        files.rm_file(lease)
+def open_root(path: str, mode: Literal["r", "r+", "a"], **options: Any) -> zarr.Group:
+    place = _Folder(path, read_only=mode == "r") if is_local(path) else path
+    return zarr.open_group(place, mode=mode, zarr_format=3, use_consolidated=False, **options)

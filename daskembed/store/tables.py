@@ -1,32 +1,35 @@
 """A table as a Zarr group, with one array for each column."""
 
 import re
-from collections.abc import Collection
 from typing import Any
 
 import numpy as np
 import pandas as pd
-import zarr
 
 from daskembed.parallel.execution import in_threads
-from daskembed.store.arrays import UNREADABLE, StoredArray, create_array, damage, open_array
+from daskembed.store import location
+from daskembed.store.arrays import Root
 
-_MOST_CATEGORIES = 5000
+_MAX_CATEGORIES = 5000
 
 
-def write_table(root: zarr.Group, path: str, table: pd.DataFrame) -> None:
+def write_table(root: Root, key: str, table: pd.DataFrame) -> list[str]:
+    """Replace the table there, and return its arrays' keys."""
     # A user's column name may be anything, and so cannot always name a folder.
     arrays = {
         str(name): name if re.fullmatch("[a-z][a-z0-9_]{0,40}", str(name)) else f"column-{place}"
         for place, name in enumerate(table.columns)
     }
-    group = root.create_group(path, attributes={"columns": list(arrays.items())}, overwrite=True)
+    location.remove(root.path, key)
+    root.group.create_group(key, attributes={"columns": list(arrays.items())})
 
-    def write(name: Any) -> None:
+    def write(name: str) -> str:
         values, attributes = _encoded(table[name])
-        create_array(group, arrays[str(name)], values.shape, values.dtype, **attributes)[:] = values
+        array = root.create(f"{key}/{arrays[str(name)]}", values.shape, values.dtype, **attributes)
+        array[:] = values
+        return array.path
 
-    in_threads(write, table.columns)
+    return in_threads(write, table.columns)
 
 
 def _encoded(column: pd.Series) -> tuple[np.ndarray, dict[str, Any]]:
@@ -37,40 +40,36 @@ def _encoded(column: pd.Series) -> tuple[np.ndarray, dict[str, Any]]:
         attributes["pandas_dtype"] = str(column.dtype)
     text = column.astype(str).to_numpy(object, copy=True)
     text[column.isna().to_numpy()] = ""
-    if len(set(text[: 4 * _MOST_CATEGORIES])) <= _MOST_CATEGORIES:
+    if len(set(text[: 4 * _MAX_CATEGORIES])) <= _MAX_CATEGORIES:
         codes, categories = pd.factorize(text)
-        if len(categories) <= min(_MOST_CATEGORIES, len(text) // 4):
+        if len(categories) <= min(_MAX_CATEGORIES, len(text) // 4):
             return codes.astype(np.int16), attributes | {"categories": categories.tolist()}
     return text, attributes
 
 
-def table_columns(root: zarr.Group, path: str) -> dict[str, str]:
-    """Each column's name, and the path of its array."""
-    try:
-        columns: Any = root[path].attrs["columns"]
-    except (KeyError, *UNREADABLE):
-        raise damage(root, f"{path}/zarr.json") from None
-    return {name: f"{path}/{array}" for name, array in columns}
+def table_columns(root: Root, key: str) -> dict[str, str]:
+    """Each column's name, and the key of its array."""
+    return {name: f"{key}/{array}" for name, array in root.node(key).attrs["columns"]}
 
 
-def read_table(
-    root: zarr.Group, path: str, columns: Collection[str] | None = None, rows: Any = slice(None)
-) -> pd.DataFrame:
-    wanted = {
-        name: array
-        for name, array in table_columns(root, path).items()
-        if columns is None or name in columns
-    }
-    return pd.DataFrame({name: read_column(root, array, rows) for name, array in wanted.items()})
-
-
-def read_column(root: zarr.Group, path: str, rows: Any) -> Any:
-    array = open_array(root, path)
-    values, attributes = StoredArray(array)[rows], dict[str, Any](array.attrs)
+def read_column(root: Root, key: str, rows: slice | np.ndarray) -> Any:
+    stored = root.array(key)
+    values, attributes = stored[as_slice(rows)], dict[str, Any](stored.array.attrs)
     if "categories" in attributes:
         values = np.array([*attributes["categories"], ""], object)[values]
     elif values.dtype.kind == "T":
         values = values.astype(object)
     if "pandas_dtype" in attributes:
-        return pd.Series(values).replace("", None).astype(attributes["pandas_dtype"])
+        return pd.Series(values).replace("", None).astype(attributes["pandas_dtype"]).array
     return values
+
+
+def as_slice(rows: slice | np.ndarray) -> slice | np.ndarray:
+    """Consecutive numbers as a slice, which Zarr reads many times faster."""
+    if isinstance(rows, slice):
+        return rows
+    if not len(rows):
+        return slice(0, 0)
+    if rows[0] >= 0 and rows[-1] - rows[0] + 1 == len(rows) and (np.diff(rows) == 1).all():
+        return slice(int(rows[0]), int(rows[-1]) + 1)
+    return rows

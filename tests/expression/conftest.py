@@ -78,7 +78,7 @@ def profiles(course):
 @pytest.fixture
 def small_blocks(monkeypatch):
     """Blocks and chunks of 1,024 rows, so that a few thousand genes take several."""
-    import daskembed.workflows.expression  # noqa: F401
+    import daskembed.pipeline.expression.job  # noqa: F401
     from daskembed.parallel.blocks import BLOCK_ROWS
 
     for name, module in list(sys.modules.items()):

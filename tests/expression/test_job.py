@@ -39,7 +39,7 @@ def assert_same(first, second):
 
 def test_results_follow_their_definitions(made, course, formulas):
     table, summary, X = made.table(), made.summary(CLUSTERS), course().iloc[:, 2:].to_numpy()
-    json.dumps(made.manifest, allow_nan=False)
+    json.dumps(made.info(), allow_nan=False)
     np.testing.assert_allclose(zarr.open(made.path)["points/f"], formulas.points(X, "F"), atol=1e-6)
     np.testing.assert_allclose(made.coordinates("pcaf"), de.PCAF().fit_transform(X), atol=1e-6)
     assert adjusted_rand_score(table["label"], table["cluster"]) == summary["label_agreement"] == 1
@@ -103,7 +103,7 @@ def test_no_gene_is_dropped_without_a_status(tmp_path, measure, flat):
     assert set(de.search(store, "gaps", 20)["id"]) == set(table.query("cluster >= 0")["id"]) - {
         "gaps"
     }
-    json.dumps(store.manifest, allow_nan=False)
+    json.dumps(store.info(), allow_nan=False)
 
 
 def test_log_comes_before_the_mean_and_the_variance_filter_after(tmp_path):
@@ -127,11 +127,11 @@ def test_noise_can_be_left_unassigned(course, tmp_path):
 
 
 def test_streamed_zarr_and_dask_equal_numpy(course, small_blocks, monkeypatch, tmp_path):
-    monkeypatch.setattr("daskembed.workflows.expression_clusters.MOST_SETTLED", 1000)
+    monkeypatch.setattr("daskembed.pipeline.expression.clusters.MAX_SETTLED", 1000)
     monkeypatch.setattr("daskembed.clusters.kmeans._SAMPLE", 200)
     monkeypatch.setattr("daskembed.clusters.validation.SAMPLE", 300)
-    monkeypatch.setattr("daskembed.workflows.expression_plan.MOST_NEIGHBORS", 1000)
-    monkeypatch.setattr("daskembed.workflows.expression.MOST_JUDGED", 1000)
+    monkeypatch.setattr("daskembed.pipeline.expression.job.MAX_NEIGHBORS_GENES", 1000)
+    monkeypatch.setattr("daskembed.pipeline.expression.job.MAX_QUALITY_GENES", 1000)
     X = course(2500).iloc[:, 2:].to_numpy(copy=True)
     X[5, 2], X[2000], X[2400, 1] = np.nan, 0, np.inf
     gathered = de.map_expression(X, tmp_path / "numpy", k=4)
@@ -140,7 +140,7 @@ def test_streamed_zarr_and_dask_equal_numpy(course, small_blocks, monkeypatch, t
     for name, lazy in {"zarr": tmp_path / "x.zarr", "dask": da.from_array(X, (700, 3))}.items():
         assert de.map_expression(lazy, tmp_path / name, dry_run=True).route == "streamed"
         assert_same(de.map_expression(lazy, tmp_path / name, k=4), gathered)
-    assert not gathered.inputs[0]["has_table"] and "neighbors" not in gathered.results
+    assert not gathered.info()["inputs"][0]["has_table"] and "neighbors" not in gathered.results
     assert gathered.summary("validation")["sampled"] == ["d1", "d2", "s2"]
     exact = de.silhouette_score(gathered.profiles(), gathered.table()["cluster"])
     assert gathered.summary(CLUSTERS)["s1"] == pytest.approx(exact)
@@ -158,7 +158,7 @@ def test_a_huge_job_is_planned_without_reading_it(tmp_path):
     X = da.zeros((50_000_000, 36), dtype=np.float32, chunks=(100_000, 36))
     with de.computing(memory_limit="4GB"):
         plan = de.map_expression(X, "memory://planned", k=30, dry_run=True)
-        assert (plan.route, plan.maps, plan.neighbors) == ("streamed", ["pcaf"], False)
+        assert (plan.route, plan.maps) == ("streamed", ["pcaf"]) and "neighbors" not in plan.steps
         assert "PCA-FO" in str(plan) and "neighbour graph" in str(plan)
         with pytest.raises(de.InputError, match="leave tsnef out of --maps"):
             de.map_expression(X, tmp_path / "s", maps="pcaf,tsnef")
@@ -171,7 +171,7 @@ def test_a_huge_job_is_planned_without_reading_it(tmp_path):
         (None, {"k": 0}, "-k must be"),
         (None, {"dims": 4}, "--dims"),
         (None, {"maps": "isomap"}, "--maps"),
-        (None, {"measure": "plain"}, "a measure is one of"),
+        (None, {"measure": "plain"}, "--measure is one of"),
         (None, {"min_fit": 2}, "--min-fit"),
         (None, {"min_variance": -1}, "--min-variance"),
         (None, {"min_variance": 1e9}, "too few genes for a map: 0"),
@@ -188,7 +188,7 @@ def test_bad_input_touches_no_store(store, made, profiles, change, options, mess
         de.map_expression(
             change(profiles) if change else profiles, store.path, overwrite=True, **options
         )
-    assert de.open(store.path).manifest == made.manifest
+    assert de.open(store.path).info() == made.info() | {"path": store.path}
 
 
 @pytest.mark.parametrize("shape", [(2, 2), (3, 3), (5, 2)])
@@ -196,7 +196,7 @@ def test_tiny_inputs_give_finite_maps(profiles, tmp_path, shape):
     X = profiles[: shape[0], : shape[1]]
     store = de.map_expression(X, tmp_path / "s", dims=3, maps="pcafo,tsnef")
     assert np.isfinite(store.table().select_dtypes("number")).all(axis=None)
-    json.dumps(store.manifest, allow_nan=False)
+    json.dumps(store.info(), allow_nan=False)
 
 
 def test_a_rerun_that_differs_is_refused(store, course):
@@ -277,7 +277,7 @@ def test_added_genes_move_nothing(store, made, course, caplog):
 
 
 def test_added_chunks_are_repaired_by_adding_again(course, small_blocks, monkeypatch, tmp_path):
-    monkeypatch.setattr("daskembed.workflows.expression.MOST_NEIGHBORS", 1000)
+    monkeypatch.setattr("daskembed.pipeline.expression.job.MAX_NEIGHBORS_GENES", 1000)
     first, more = course(100), course(2500, seed=1).iloc[:, 2:].to_numpy()
     grown = de.add(de.map_expression(first, tmp_path / "s", measure="pcc", **QUICK), more)
     assert "neighbors" not in grown.results and (grown.table()["status"] == "ok").all()

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import zarr
 
 import daskembed as de
 
@@ -35,10 +36,11 @@ def clean(parts_file, tmp_path_factory):
 def assert_same():
     def check(path, expected):
         found = de.open(path)
-        assert found.results == expected.results and found.inputs == expected.inputs
-        arrays = [a for r in [*expected.results.values(), *expected.inputs] for a in r["arrays"]]
-        for array in arrays:
-            np.testing.assert_array_equal(found.root[array][:], expected.root[array][:], array)
+        inputs = expected.info()["inputs"]
+        assert found.results == expected.results and found.info()["inputs"] == inputs
+        ours, theirs = (zarr.open_group(store.path, mode="r") for store in (found, expected))
+        for array in (a for each in [*expected.results.values(), *inputs] for a in each["arrays"]):
+            np.testing.assert_array_equal(ours[array][:], theirs[array][:], array)
 
     return check
 

@@ -14,7 +14,7 @@ import pytest
 from distributed import Client
 
 import daskembed as de
-from daskembed.store import StoreWriter
+from daskembed.store.writer import held
 
 MAPS = {"maps": "isomap,laplacian"}
 SILENT = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
@@ -86,7 +86,7 @@ def test_an_active_client(scheduler, start_worker, parts_file, parts, tmp_path, 
 
         with pytest.raises(de.StoreError, match="cannot see"):
             de.map_sequences(parts_file, f"memory://{uuid.uuid4().hex}", **options)
-        client.run(exec, "import daskembed.parallel.execution as e; e.__version__ = '0.0'", {})
+        client.run(exec, "import daskembed.parallel.cluster as e; e.__version__ = '0.0'", {})
         with pytest.raises(de.StoreError, match=r"runs daskembed 0\.0"):
             de.map_sequences(parts_file, tmp_path / "t", **options)
 
@@ -144,7 +144,7 @@ def test_s3(clean, parts_file, monkeypatch, assert_same):
         fsspec.filesystem("s3").mkdir("bucket")
         store = de.map_sequences(parts_file, "s3://bucket/parts.zarr", **MAPS)
         assert_same(store, clean)
-        with StoreWriter.update(store), pytest.raises(de.StoreError, match="another job"):
+        with held(store.path), pytest.raises(de.StoreError, match="another job"):
             de.audit(store)
         store.edits.set_label(0, "edited")
         assert de.open(store.path).table(["label"], 0)["label"].item() == "edited"

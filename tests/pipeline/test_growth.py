@@ -27,7 +27,7 @@ def test_add_places_new_records_and_moves_no_old_one(
     usable = usable[:total]  # a few new records do without the paths between the old ones
     old, new = usable[:900], usable[900:].assign(note="late")
     before = de.map_sequences(old, tmp_path / "s", landmarks=landmarks, **MAPS)
-    table, n_old, computed, block = before.table(), before.n_items, [], EditDistance.block
+    table, n_old, computed, block = before.table(), before.info()["items"], [], EditDistance.block
 
     def counting(metric, rows, columns, diagonal=None):
         out = block(metric, rows, columns, diagonal)
@@ -36,7 +36,7 @@ def test_add_places_new_records_and_moves_no_old_one(
 
     monkeypatch.setattr(EditDistance, "block", counting)
     store = de.add(before, new)
-    n = store.n_items
+    n = store.info()["items"]
     assert sum(computed) == ((n - n_old) * 300 if landmarks else sum(range(n_old, n)))
     pd.testing.assert_frame_equal(store.table(table.columns, slice(900)), table, check_exact=True)
     assert store.table(["note"], [900, 0])["note"].tolist() == ["late", ""]
@@ -67,7 +67,7 @@ def test_add_extends_the_neighbors_without_comparing_old_pairs(
 
     with monkeypatch.context() as patch:
         patch.setattr(EditDistance, "kernel_serves", watching)
-        patch.setattr("daskembed.workflows.commands.ensure_quality", lambda *_: None)
+        patch.setattr("daskembed.pipeline.steps.quality.QualityStep.make", lambda *_: None)
         store = de.add(before, x[n_old:])
     old = set(x[:n_old])
     assert searched and not any(rows & old and columns & old for rows, columns in searched)

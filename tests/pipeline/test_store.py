@@ -10,7 +10,7 @@ from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cdist
 
 import daskembed as de
-from daskembed.store import StoreWriter
+from daskembed.store.writer import held
 
 MAPS = {"maps": "isomap,laplacian"}
 QUICK = {"maps": "laplacian", "audit": False}
@@ -86,7 +86,7 @@ def test_overwrite_spares_a_folder_that_is_not_a_store(parts, tmp_path):
 
 
 def test_two_jobs_on_one_store(copy, parts_file):
-    with StoreWriter.update(copy), pytest.raises(de.StoreError, match="another job"):
+    with held(str(copy)), pytest.raises(de.StoreError, match="another job"):
         de.map_sequences(parts_file, copy, **MAPS)
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from daskembed.errors import InputError
 from daskembed.output.files import destination, replacing
 from daskembed.output.selection import Selection, blocks, listed, select
-from daskembed.store.store import Rows, Store
+from daskembed.store import Rows, Store
 from daskembed.store.store import open as open_store
 
 _SEPARATORS = {".csv": ",", ".tsv": "\t"}
@@ -96,9 +96,8 @@ def _write_h5ad(store: Store, rows: Selection, path: Path, n_neighbors: int) -> 
     import anndata
 
     from daskembed.output.colors import cluster_colors, label_colors
-    from daskembed.store.views import to_anndata
 
-    data = to_anndata(store, None if isinstance(rows, range) else listed(rows), n_neighbors)
+    data = store.to_anndata(None if isinstance(rows, range) else listed(rows), n_neighbors)
     # scanpy looks for a column's colours under this key, in the order of its categories.
     for name, column in data.obs.select_dtypes("category").items():
         values = column.cat.categories

@@ -100,7 +100,7 @@ def _figure(
     axes.locator_params(nbins=5)
     noun = "genes" if store.kind == "expression" else "records"
     count = f"{len(points):,} {noun}" + f", sampled from {len(rows):,}" * (len(drawn) < len(rows))
-    title = f"{coloring.MAP_TITLES.get(name, name)} of {count}"
+    title = f"{store.summary(f'maps/{name}')['title']} of {count}"
     figure.text(1.05, 5.1, title, size=11, transform=figure.dpi_scale_trans)
     colored = coloring.color_column(values, colors)
     draw = _draw_quantity if colored.ends else _draw_classes

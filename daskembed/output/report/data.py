@@ -132,7 +132,7 @@ def _map(
     }
     return {
         "name": name,
-        "title": coloring.MAP_TITLES.get(name, name),
+        "title": store.summary(f"maps/{name}")["title"],
         "axes": list(points.T),
         "axisTitles": coloring.axis_titles(name, store.summary(f"maps/{name}"), points.shape[1]),
         "clusters": cluster_column(store, name),

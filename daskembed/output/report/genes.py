@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from daskembed.output import coloring
 from daskembed.output.colors import nth_color
 from daskembed.output.profiles import cluster_profiles, standardized
 from daskembed.output.report.packing import numbers
@@ -78,7 +77,7 @@ def _choice(store: Store) -> list[dict[str, Any]]:
 def _validation(store: Store) -> list[dict[str, Any]]:
     judged = store.summary("validation") if "validation" in store.results else {}
     return [
-        {"title": coloring.MAP_TITLES.get(name, name), "color": nth_color(place)}
+        {"title": store.summary(f"maps/{name}")["title"], "color": nth_color(place)}
         | {key: numbers(judged[name][key]) for key in ("b", "d1", "d2")}
         for place, name in enumerate(store.maps)
         if judged.get(name, {}).get("b")

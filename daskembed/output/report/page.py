@@ -12,7 +12,7 @@ import pandas as pd
 
 from daskembed.errors import InputError
 from daskembed.labels.terms import VERDICTS
-from daskembed.output.coloring import MAP_TITLES, shortened
+from daskembed.output.coloring import shortened
 from daskembed.output.columns import MEANINGS
 from daskembed.output.files import destination, replacing
 from daskembed.output.report.data import page_data, read_held
@@ -56,7 +56,7 @@ def report(store: Store | str | os.PathLike, path: str | os.PathLike) -> Path:
         verdicts=_count_verdicts(store),
         verdict_meanings=VERDICTS,
         column_meanings=MEANINGS,
-        map_titles=MAP_TITLES,
+        map_titles={name: store.summary(f"maps/{name}")["title"] for name in store.maps},
         versions={"Python": platform.python_version()}
         | {name: metadata.version(name) for name in _LIBRARIES},
         packed=packed(data),

@@ -1,0 +1,1 @@
+"""The expression job, and the steps that are its own."""

@@ -1,0 +1,1 @@
+"""The sequence job, and the steps that are its own."""

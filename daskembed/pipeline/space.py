@@ -1,0 +1,196 @@
+"""A store's items and the distances between them, whichever kind they are."""
+
+from collections.abc import Callable
+from functools import cached_property, partial
+
+import numpy as np
+
+from daskembed.distances.collection import Items
+from daskembed.distances.landmarks import N_FEATURES, evenly
+from daskembed.distances.measures import MEASURES
+from daskembed.distances.protocol import Distance
+from daskembed.neighbors.exact import (
+    Neighbors,
+    nearest,
+    nearest_in_matrix,
+    nearest_others,
+    without_self,
+)
+from daskembed.parallel.blocks import BLOCK_ROWS, Derived
+from daskembed.parallel.execution import in_threads, run, spans
+from daskembed.store import Snapshot
+from daskembed.store.arrays import StoredArray
+from daskembed.store.distances import StoredDistances
+
+_SAMPLED_ROWS, _SAMPLED_COLUMNS = 1000, 30_000
+_MAX_GATHERED_POINTS = 1_000_000
+
+
+class Space:
+    """The items of the first `n_inputs` inputs. maps/method.py says what maps may ask of it."""
+
+    items: Items
+    distance: Distance
+
+    def __init__(self, store: Snapshot, n_inputs: int) -> None:
+        self.store, self.n_inputs = store, n_inputs
+        self.n_records, self.n_items = store.records_before(n_inputs), store.items_before(n_inputs)
+
+    @property
+    def lengths(self) -> np.ndarray | None:
+        return None
+
+    @property
+    def index(self) -> np.ndarray:
+        """Each record's item, or -1 if it has no distances."""
+        return self.store.index(slice(self.n_records))
+
+    @cached_property
+    def usable(self) -> np.ndarray:
+        """The items that have distances."""
+        return np.arange(self.n_items)
+
+    @cached_property
+    def counts(self) -> np.ndarray:
+        index = self.index
+        return np.bincount(index[index >= 0], minlength=self.n_items)
+
+    def between(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        return self.distance.block(self.items[rows], self.items[columns])
+
+    def neighbors(self, k: int) -> Neighbors:
+        """From the stored graph, where that is of these very items and reaches so far."""
+        k, stored = min(k, self.n_items - 1), self.store.results.get("neighbors")
+        if stored and stored.n_inputs == self.n_inputs:
+            arrays = [self.store.array("neighbors", name) for name in Neighbors._fields]
+            if k <= arrays[0].shape[1]:
+                return Neighbors(*(array[:, :k] for array in arrays))
+        return self.search(k)
+
+    def search(self, k: int, known: Neighbors | None = None) -> Neighbors:
+        """Each item's k nearest others. `known` is the answer for the first items alone."""
+        return nearest_others(self.items, k, self.distance, known)
+
+    @cached_property
+    def features(self) -> np.ndarray:
+        marks = self.items[self.usable[evenly(len(self.usable), N_FEATURES)]]
+        parts = in_threads(
+            lambda rows: self.distance.block(self.items[rows], marks), spans(self.n_items, 16_384)
+        )
+        return np.vstack(parts)
+
+    @cached_property
+    def sample(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """True distances to judge maps by: a block, the items of its rows, and of its columns."""
+        columns = self._sampled_columns()
+        rows = columns[evenly(len(columns), _SAMPLED_ROWS)]
+        return self.between(rows, columns), rows, columns
+
+    def _sampled_columns(self) -> np.ndarray:
+        return self.usable[evenly(len(self.usable), _SAMPLED_COLUMNS)]
+
+
+class SequenceSpace(Space):
+    """Uses the stored distances wherever they reach."""
+
+    def __init__(self, store: Snapshot, n_inputs: int) -> None:
+        super().__init__(store, n_inputs)
+        self.distance = store.distance
+        self.exact = store.manifest.settings["route"] == "exact"
+        self.items = store.array("sequences", "text").window(slice(self.n_items))
+
+    @cached_property
+    def lengths(self) -> np.ndarray:
+        return self.store.array("sequences", "lengths")[: self.n_items]
+
+    @cached_property
+    def weights(self) -> np.ndarray:
+        if self.exact:
+            return self.counts.astype(np.float64)
+        return self.store.array("sequences", "weights")[:]
+
+    @property
+    def n_landmarks(self) -> int:
+        return self.n_items if self.exact else len(self.weights)
+
+    @cached_property
+    def square(self) -> np.ndarray:
+        return self.store.item_distances().square(self.n_landmarks)
+
+    def out_of_sample(
+        self, place: Callable[[np.ndarray], np.ndarray], rows: slice, step: str
+    ) -> list[np.ndarray]:
+        if rows.start == rows.stop:
+            return []
+        stored = self.store.item_distances()
+        on_block = partial(_on_rows, place, stored, self.n_landmarks)
+        if self.exact:  # `place` may hold a whole matrix, which is too large to send to workers
+            return in_threads(on_block, stored.row_blocks(rows), step)
+        return run(on_block, stored.row_blocks(rows), step)
+
+    def nearest(self, rows: slice, k: int) -> Neighbors:
+        later = self.store.array("sequences", "text").window(rows)
+        return nearest(later, self.items, k, self.distance)
+
+    def between(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        if max(np.max(rows), np.max(columns)) < self.n_landmarks:
+            return self.square[np.ix_(rows, columns)]
+        return super().between(rows, columns)
+
+    def search(self, k: int, known: Neighbors | None = None) -> Neighbors:
+        if self.exact:
+            return without_self(nearest_in_matrix(self.square, k + 1))
+        return super().search(k, known)
+
+    @cached_property
+    def features(self) -> np.ndarray:
+        marks = evenly(self.n_landmarks, N_FEATURES)
+        pick, others = (
+            partial(np.take, indices=marks, axis=1),
+            slice(self.n_landmarks, self.n_items),
+        )
+        return np.vstack(
+            [self.square[:, marks], *self.out_of_sample(pick, others, "Reading distances")]
+        )
+
+    def _sampled_columns(self) -> np.ndarray:
+        return np.arange(self.n_landmarks)
+
+
+def _on_rows(
+    function: Callable[[np.ndarray], np.ndarray], stored: StoredDistances, width: int, rows: slice
+) -> np.ndarray:
+    return function(stored.rows(rows, width))
+
+
+class ProfileSpace(Space):
+    def __init__(self, store: Snapshot, n_inputs: int) -> None:
+        super().__init__(store, n_inputs)
+        self.measure = MEASURES[store.manifest.settings["measure"]]
+        self.distance = self.measure.between_genes
+
+    def profiles(self, rows: slice | None = None) -> StoredArray:
+        return self.store.array("profiles", "values").window(rows or slice(self.n_items))
+
+    @cached_property
+    def items(self) -> Items:  # type: ignore[override]
+        points = Derived(self.profiles(), self.measure.between_genes.points)
+        return points[:] if self.n_items <= _MAX_GATHERED_POINTS else points
+
+    @cached_property
+    def usable(self) -> np.ndarray:
+        def defined(rows: slice) -> np.ndarray:
+            return rows.start + np.flatnonzero(~np.isnan(self.items[rows][:, 0]))
+
+        return np.concatenate(in_threads(defined, spans(self.n_items, BLOCK_ROWS)))
+
+    @property
+    def index(self) -> np.ndarray:
+        index = np.full(self.n_items, -1)
+        index[self.usable] = self.usable
+        return index
+
+
+def space_of(store: Snapshot, n_inputs: int | None = None) -> Space:
+    kind = SequenceSpace if store.kind == "sequences" else ProfileSpace
+    return kind(store, n_inputs or len(store.inputs))

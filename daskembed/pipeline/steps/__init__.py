@@ -1,0 +1,1 @@
+"""The steps that both kinds of job share."""

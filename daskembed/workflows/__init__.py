@@ -1,1 +1,0 @@
-"""Whole jobs: planning, resuming and provenance."""
