@@ -2,7 +2,7 @@
 
 import gc
 import io
-import os
+import logging
 import sys
 from typing import Annotated
 
@@ -56,7 +56,7 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # a label may not fit the terminal's encoding
         sys.stdout.reconfigure(errors="backslashreplace")
     # Dask logs its own tracebacks for what `main` then says in one line.
-    os.environ.setdefault("DASK_LOGGING__DISTRIBUTED", "critical")
+    logging.getLogger("distributed.client").disabled = True
     try:
         app(prog_name="daskembed")
     except (DaskembedError, OSError) as error:

@@ -20,8 +20,8 @@ def computing(
 ) -> Iterator[None]:
     """Run the jobs in this block on local processes, or on the Dask scheduler at an address.
 
-    With neither, they use the active Client, or else Dask's configured scheduler. `memory_limit`, such as
-    "4GB", is what jobs plan to use in this process.
+    With neither, they use the active Client, or else Dask's configured scheduler.
+    `memory_limit`, such as "4GB", is what jobs plan to use in this process.
     """
     if workers is not None and (scheduler or workers < 1):
         raise InputError("give either --workers, 1 or more, or --scheduler")

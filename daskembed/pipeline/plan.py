@@ -78,7 +78,8 @@ class Plan:
                 remedy = f"leave {self.largest.removeprefix('maps/')} out of --maps"
             raise InputError(
                 f"the {self.route} route needs about {_size(self.memory)} of memory, and the "
-                f"limit is {_size(memory_limit(self.memory))}; {_or('raise --memory-limit', remedy)}"
+                f"limit is {_size(memory_limit(self.memory))}; "
+                f"{_or('raise --memory-limit', remedy)}"
             )
         if not location.is_local(path):
             return

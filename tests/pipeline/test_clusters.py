@@ -3,6 +3,7 @@
 import json
 import os
 import resource
+import shutil
 import signal
 import subprocess
 import time
@@ -11,7 +12,7 @@ import uuid
 import numpy as np
 import psutil
 import pytest
-from distributed import Client
+from distributed import Client, LocalCluster
 
 import daskembed as de
 from daskembed.store.writer import held
@@ -91,6 +92,37 @@ def test_an_active_client(scheduler, start_worker, parts_file, parts, tmp_path, 
             de.map_sequences(parts_file, tmp_path / "t", **options)
 
 
+def test_overwrite_destroys_nothing_until_a_worker_is_there(
+    clean, parts_file, scheduler, tmp_path, assert_same
+):
+    def give_up(step, share):
+        raise de.Cancelled
+
+    path = shutil.copytree(clean.path, tmp_path / "s")
+    with de.progress.listening(give_up), pytest.raises(de.Cancelled):
+        de.map_sequences(parts_file, path, overwrite=True, scheduler=scheduler)
+    assert_same(path, clean)
+
+
+def test_an_adaptive_cluster_scales_up_from_no_worker(parts, tmp_path):
+    local = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": None}
+    with LocalCluster(n_workers=0, processes=False, **local) as cluster, Client(cluster):
+        cluster.adapt(minimum=0, maximum=1, interval="50ms", wait_count=1000)
+        assert de.map_sequences(parts[:40], tmp_path / "s", **MAPS).finished
+
+
+def test_a_scheduler_that_fails_gets_one_line(slow, start, scheduler, tmp_path):
+    job = start(*command(slow[0], tmp_path / "s", "-q", "--scheduler", "tls://127.0.0.1:1"))
+    assert job.wait() == 1 and job.stderr.read().count("\n") == 1
+
+    job = start(*command(slow[0], tmp_path / "s", "--scheduler", scheduler))
+    assert any("Waiting for a worker" in line for line in job.stderr)
+    for process in psutil.Process().children():
+        if "distributed.cli.dask_scheduler" in process.cmdline():
+            process.kill()
+    assert job.wait() == 1 and job.stderr.read().startswith("error: the Dask scheduler is gone")
+
+
 def test_local_workers_listen_on_loopback_only(clean, parts_file, tmp_path, assert_same):
     def listeners():
         processes = [psutil.Process(), *psutil.Process().children(recursive=True)]
@@ -146,7 +178,12 @@ def test_s3(clean, parts_file, monkeypatch, assert_same):
         assert_same(store, clean)
         with held(store.path), pytest.raises(de.StoreError, match="another job"):
             de.audit(store)
+        other = de.open(store.path)
+        assert other.edits.current().empty
+        files = fsspec.filesystem("s3", skip_instance_cache=True)  # as another process has
         store.edits.set_label(0, "edited")
-        assert de.open(store.path).table(["label"], 0)["label"].item() == "edited"
+        (edit,) = files.glob("bucket/parts.zarr/edits/*/zarr.json")
+        files.pipe(edit.replace("edits/0", "edits/1"), files.cat(edit).replace(b"edited", b"later"))
+        assert other.edits.history()["label"].tolist() == ["edited", "later"]
     finally:
         server.stop()
