@@ -5,7 +5,7 @@ import numpy as np
 from daskembed.kernels.jit import inlined, kernel
 from daskembed.kernels.keys import INDEX_BITS
 
-_RANK_OFFSET = 10  # a neighbour's vote weighs 1 / (its rank + this)
+_RANK_OFFSET = 2  # a neighbour's vote weighs 1 / (its rank + this)
 
 
 @inlined
@@ -46,33 +46,40 @@ def mirror_edges(graph: np.ndarray, leaves: np.ndarray) -> None:
 
 @kernel
 def elect_leaves(
-    voters: np.ndarray,
+    neighbors: np.ndarray,
+    link_rows: np.ndarray,
     links: np.ndarray,
+    leaf_at: np.ndarray,
     visited: np.ndarray,
     first_leaves: np.ndarray,
-    n_leaves: int,
     least_share: float,
     elected: np.ndarray,
 ) -> None:
     """Fill each row of `elected` with the unvisited leaves that have the most votes.
 
-    A query's `voters` are its neighbours so far, nearest first, as rows of `links`, which holds
-    the leaves of their own neighbours. A leaf needs `least_share` of all the votes.
+    Each of a query's `neighbors` votes for the leaves of its own nearest, `links[link_rows[...]]`,
+    but not for those that the query has found already. A leaf needs `least_share` of all votes.
     """
-    votes, candidates = np.zeros(n_leaves), np.empty(n_leaves, np.int64)
-    for query in range(len(voters)):
+    votes, candidates = np.zeros(leaf_at[-2] + 1), np.empty(leaf_at[-2] + 1, np.int64)
+    found = np.zeros(len(leaf_at), np.bool_)
+    for query in range(len(neighbors)):
+        for neighbor in neighbors[query]:
+            found[neighbor] = True
         count, total = 0, 0.0
-        for rank in range(voters.shape[1]):
-            if voters[query, rank] < 0:
+        for rank, neighbor in enumerate(neighbors[query]):
+            if neighbor < 0:
                 break
             weight = 1 / (rank + _RANK_OFFSET)
             total += weight * links.shape[1]
-            for leaf in links[voters[query, rank]]:
-                if leaf >= first_leaves[query]:
+            for linked in links[link_rows[neighbor]]:
+                leaf = leaf_at[linked]
+                if leaf >= first_leaves[query] and not found[linked]:
                     if votes[leaf] == 0:
                         candidates[count] = leaf
                         count += 1
                     votes[leaf] += weight
+        for neighbor in neighbors[query]:
+            found[neighbor] = False
         for leaf in visited[query]:
             if leaf >= 0:
                 votes[leaf] = 0

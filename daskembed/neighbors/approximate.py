@@ -15,7 +15,6 @@ from functools import partial
 import numpy as np
 
 from daskembed.distances.collection import Items, take
-from daskembed.distances.landmarks import evenly
 from daskembed.distances.protocol import Distance
 from daskembed.kernels.graphs import mirror_edges
 from daskembed.kernels.keys import EMPTY, INDEX_BITS, make_keys, split_keys
@@ -31,17 +30,17 @@ from daskembed.parallel.execution import in_threads, run, spans
 log = logging.getLogger(__name__)
 
 EFFORTS = (
-    Effort(routes=slice(0, 2)),
-    Effort(routes=slice(2, 3), elections=3, seats=1, least_share=0.03),
-    Effort(routes=slice(3, 3), elections=3, seats=2, least_share=0.012),
-    Effort(routes=slice(3, 5), elections=3, seats=2, least_share=0.006),
-    Effort(routes=slice(5, 8), elections=3, seats=3, least_share=0.003),
-    Effort(routes=slice(8, 16), elections=3, seats=5, least_share=0.001),
-    Effort(routes=slice(16, 32), elections=3, seats=8, least_share=0.0003),
+    Effort(routes=slice(0, 3)),
+    Effort(routes=slice(3, 3), elections=2, seats=2, least_share=0.015),
+    Effort(routes=slice(3, 3), elections=2, seats=3, least_share=0.008),
+    Effort(routes=slice(3, 4), elections=2, seats=3, least_share=0.004),
+    Effort(routes=slice(4, 8), elections=3, seats=3, least_share=0.002),
+    Effort(routes=slice(8, 16), elections=3, seats=5, least_share=0.0007),
+    Effort(routes=slice(16, 32), elections=3, seats=8, least_share=0.0002),
 )
 _MOST_VISITED = 0.25  # past this share of the leaves, exact search is the better buy
 _FEWEST_VOTERS = 32  # neighbours that are kept while searching, however few were asked for
-_N_LINKS = 32  # of a voter's own neighbours, evenly spread over their ranks
+_N_LINKS = 16  # a neighbour votes for the leaves of this many of its own nearest
 
 
 def approximate_others(
@@ -79,7 +78,7 @@ def approximate_others(
     def links_after_round() -> np.ndarray:
         if distance.symmetric:
             mirror_edges(keys, leaves.leaf_at)
-        return leaves.leaf_at[keys[:, evenly(width, _N_LINKS)].astype(np.int32)]
+        return keys[:, 1 : _N_LINKS + 1].astype(np.int32)
 
     (true,) = scratch.once("sample", search_sample)
     search = _Search(distance, ordered, leaves, ordered, routes, keys, n_old, scratch, run)
@@ -110,8 +109,7 @@ def approximate_nearest(
     routes = index.routes(to_landmarks)
     order = np.argsort(routes[:, 0], kind="stable")  # so that a task needs few leaves
     keys = _bounded_keys(likely_bounds(to_landmarks, width, len(references))[order], width)
-    linked = graph.indices[:, evenly(graph.indices.shape[1], _N_LINKS)]
-    links = leaves.leaf_at[leaves.places[linked[leaves.order]]]
+    links = leaves.places[graph.indices[leaves.order, :_N_LINKS]]
     queries, sample = take(queries, order), _sample(len(queries))
     true = nearest(take(queries, sample), references, k, distance).distances
 
@@ -176,7 +174,7 @@ class _Search:
             share(f"visited-{number}", visited),
             self.n_old,
         )
-        tasks = spans(len(self.keys), int(np.clip(len(self.keys) // 32, 1024, 16_384)))
+        tasks = spans(len(self.keys), int(np.clip(len(self.keys) // 24, 1024, 16_384)))
         resumable = partial(_once, self.scratch, number, task)
         results = self.run(resumable, tasks, f"Neighbours, round {number}")
         visited = np.full((len(visited), max(met.shape[1] for _, met in results)), -1, np.int32)

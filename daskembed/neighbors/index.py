@@ -35,8 +35,12 @@ class Leaves:
 
     @cached_property
     def leaf_at(self) -> np.ndarray:
-        """The leaf of each place in `order`, and again -1 for -1."""
-        return np.append(np.arange(len(self)).repeat(np.diff(self.starts)), -1).astype(np.int32)
+        return leaf_of_each_place(self.starts)
+
+
+def leaf_of_each_place(starts: np.ndarray) -> np.ndarray:
+    """As in `Leaves.places`, a last entry lets -1 stay -1."""
+    return np.append(np.arange(len(starts) - 1).repeat(np.diff(starts)), -1).astype(np.int32)
 
 
 @dataclass(frozen=True)

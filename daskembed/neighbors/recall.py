@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 NEAR = 10  # the nearest few matter most, so they are counted apart
-_WANTED_NEAR, _WANTED_OVERALL = 0.99, 0.95
+_WANTED_NEAR, _WANTED_OVERALL = 0.98, 0.93
 
 
 @dataclass(frozen=True)
@@ -17,16 +17,15 @@ class Recall:
     overall: float
     k: int
     sampled: int
+    is_enough: bool  # whether both reach their goals, by a standard error or more
 
     @classmethod
     def of(cls, found: np.ndarray, true: np.ndarray) -> Self:
         """From the sorted distances of both searches. An equally near neighbour is as good."""
-        k = true.shape[1]
-        return cls(_share(found, true, min(NEAR, k)), _share(found, true, k), k, len(true))
-
-    @property
-    def is_enough(self) -> bool:
-        return self.near >= _WANTED_NEAR and self.overall >= _WANTED_OVERALL
+        near, near_error = _share(found[:, :NEAR], true[:, :NEAR])
+        overall, error = _share(found, true)
+        is_enough = near - near_error >= _WANTED_NEAR and overall - error >= _WANTED_OVERALL
+        return cls(near, overall, true.shape[1], len(true), is_enough)
 
     def __str__(self) -> str:
         shares = f"{self.overall:.1%} of the {self.k} nearest"
@@ -35,9 +34,12 @@ class Recall:
         return f"{shares}, on a sample of {self.sampled}"
 
 
-def _share(found: np.ndarray, true: np.ndarray, k: int) -> float:
-    found, true = found[:, :k], true[:, :k]
-    # Matrix products round a distance a little differently in another block.
-    hits = np.isfinite(found) & (found <= true[:, -1:] + 1e-6)
-    wanted = np.isfinite(true).sum()
-    return float(hits.sum() / wanted) if wanted else 1.0
+def _share(found: np.ndarray, true: np.ndarray) -> tuple[float, float]:
+    """The mean over the queries that have neighbours, and its standard error."""
+    found, wanted = found[:, : true.shape[1]], np.isfinite(true).sum(axis=1)
+    # A matrix product may round a distance differently in another block.
+    hits = (np.isfinite(found) & (found <= true[:, -1:] + 1e-6)).sum(axis=1)
+    shares = hits[wanted > 0] / wanted[wanted > 0]
+    if not len(shares):
+        return 1.0, 0.0
+    return float(shares.mean()), float(shares.std() / np.sqrt(len(shares)))

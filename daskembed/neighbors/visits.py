@@ -11,6 +11,7 @@ from daskembed.distances.collection import Block, Items, take
 from daskembed.distances.protocol import Distance
 from daskembed.kernels.graphs import elect_leaves, merge_rows
 from daskembed.kernels.keys import EMPTY, INDEX_BITS, make_keys
+from daskembed.neighbors.index import leaf_of_each_place
 from daskembed.parallel.execution import spans
 
 
@@ -32,7 +33,7 @@ class Round:
     effort: Effort
     references: Items
     starts: np.ndarray  # of each leaf among the references
-    links: Items  # for each reference, the leaves of some of its neighbours
+    links: Items  # for each reference, its few nearest neighbours
     queries: Items
     routes: Items  # the leaves that each query is to visit, before any election
     keys: Items  # each query's neighbours so far
@@ -55,6 +56,7 @@ class _Visitors:
         self.keys, self.visited = np.array(shared.keys[rows]), shared.visited[rows]
         is_old = np.arange(rows.start, rows.stop) < shared.n_old
         self.first_leaves = np.where(is_old, shared.starts.searchsorted(shared.n_old), 0)
+        self.leaf_at = leaf_of_each_place(shared.starts)
         self.read: dict[int, Block] = {}
 
     def follow(self, routes: np.ndarray) -> None:
@@ -75,10 +77,17 @@ class _Visitors:
         is_voter = np.zeros(len(shared.references) + 1, bool)  # the last stands for -1
         is_voter[neighbors] = True
         links = shared.links[np.flatnonzero(is_voter[:-1])]
-        voters = np.where(neighbors < 0, -1, is_voter.cumsum(dtype=np.int32)[neighbors] - 1)
-        elected = np.full((len(voters), shared.effort.seats), -1, np.int32)
-        n_leaves, least_share = len(shared.starts) - 1, shared.effort.least_share
-        elect_leaves(voters, links, self.visited, self.first_leaves, n_leaves, least_share, elected)
+        elected = np.full((len(neighbors), shared.effort.seats), -1, np.int32)
+        elect_leaves(
+            neighbors,
+            is_voter.cumsum(dtype=np.int32) - 1,
+            links,
+            self.leaf_at,
+            self.visited,
+            self.first_leaves,
+            shared.effort.least_share,
+            elected,
+        )
         return elected
 
     def visit(self, leaves: np.ndarray) -> None:

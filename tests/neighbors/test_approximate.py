@@ -134,7 +134,7 @@ def test_equal_sketches_still_make_full_leaves():
 def test_recall_counts_ties_and_ignores_unfilled_places():
     true = np.array([[1, 2, 2, 2], [1, np.inf, np.inf, np.inf]])
     found = np.array([[2, 2, 2, 3], [1, np.inf, np.inf, np.inf]])
-    assert Recall.of(found, true).overall == 4 / 5
+    assert Recall.of(found, true).overall == (3 / 4 + 1) / 2
 
 
 @pytest.mark.parametrize(
