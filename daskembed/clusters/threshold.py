@@ -10,7 +10,6 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from daskembed.clusters.groups import Entries
-from daskembed.errors import InputError
 from daskembed.neighbors.exact import Neighbors
 
 _SAMPLE, _BINS = 20_000, 400
@@ -36,11 +35,8 @@ def nearest_in_partition(entries: Entries, neighbors: Neighbors) -> np.ndarray:
 
 def propose_threshold(nearest: np.ndarray) -> Proposal:
     """The deepest valley of the distances' density, to two significant figures."""
-    if len(nearest) < 10:
-        raise InputError(
-            "too few records have a neighbour to propose a threshold from; "
-            "give --identity or --max-distance"
-        )
+    if not len(nearest):
+        return Proposal(0.0, in_valley=False)
     valley = _deepest_valley(nearest) if np.ptp(nearest) else None
     threshold = np.median(nearest) if valley is None else valley
     return Proposal(float(f"{threshold:.2g}"), valley is not None)
