@@ -13,6 +13,7 @@ DISTANCES = {
     "infix": "daskembed.distances.infix:InfixDistance",
     "local": "daskembed.distances.local:LocalDistance",
     "tcrdist": "daskembed.distances.tcrdist:TCRdist",
+    "precomputed": "daskembed.distances.given:GivenDistance",
     "normalized_indel": "daskembed.distances.edit:EditDistance",
     "normalized_hamming": "daskembed.distances.edit:EditDistance",
     "normalized_osa": "daskembed.distances.edit:EditDistance",
@@ -50,6 +51,7 @@ STEPS = {
     "map_clusters": "daskembed.pipeline.sequences.clusters:MapClustersStep",
     "validation": "daskembed.pipeline.expression.validation:ValidationStep",
     "neighbors": "daskembed.pipeline.steps.neighbors:NeighborsStep",
+    "groups": "daskembed.pipeline.sequences.groups:GroupsStep",
     "audit": "daskembed.pipeline.steps.audit:AuditStep",
     "quality": "daskembed.pipeline.steps.quality:QualityStep",
 }

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from daskembed import DaskembedError, __version__
-from daskembed.cli import jobs, results, steps
+from daskembed.cli import grouping, jobs, results, steps
 from daskembed.cli.generating import command
 from daskembed.cli.terminal import plain
 
@@ -21,7 +21,7 @@ app = typer.Typer(
 )
 for function in (
     *(jobs.demo, jobs.sequences, jobs.expression),
-    *(steps.embed, steps.cluster, steps.audit, steps.add, results.compare),
+    *(steps.embed, steps.cluster, grouping.group, steps.audit, steps.add, results.compare),
     *(results.info, results.search, results.export, results.report, results.view),
 ):
     app.command()(command(function))

@@ -3,6 +3,7 @@
 from typing import Any
 
 import daskembed as de
+from daskembed.cli.grouping import describe_groups
 from daskembed.cli.terminal import aligned, cell
 
 _QUALITY = {
@@ -20,7 +21,14 @@ def describe(store: "de.Store") -> list[str]:
         whole = ", ".join(store.results) or "nothing"
         return [*lines, f"UNFINISHED: run the command that made it again. Whole so far: {whole}."]
     clusters = _profile_clusters(store) if "clusters/profiles" in store.results else []
-    return [*lines, *clusters, *_maps(store), *_audit(store), *_edits(store)]
+    return [
+        *lines,
+        *clusters,
+        *_maps(store),
+        *describe_groups(store),
+        *_audit(store),
+        *_edits(store),
+    ]
 
 
 def _summary(store: "de.Store", result: str) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from daskembed.distances.collection import Items, lengths_of
-from daskembed.distances.protocol import Distance, measured_scale
+from daskembed.distances.protocol import Distance
 from daskembed.errors import InputError
 
 if TYPE_CHECKING:
@@ -81,8 +81,9 @@ class GivenDistance(Distance):
         out[places] = self.stored["values"][entries[kept]]
         return out.take(order, axis=1)
 
-    def scale(self, distances: np.ndarray) -> float:
-        return measured_scale(distances)
+    @property
+    def bounded(self) -> bool:
+        return False
 
     def sizes(self, items: Sequence[str]) -> np.ndarray:
         return lengths_of(items) - len(given_item(0, ""))

@@ -87,9 +87,10 @@ class Distance(ABC):
     def require_mappable(self) -> None:  # noqa: B027
         """Refuse options under which no map can be made."""
 
-    def scale(self, distances: np.ndarray) -> float:
-        """What to divide a collection's distances by, for them to run from 0 to about 1."""
-        return 1.0
+    @property
+    def bounded(self) -> bool:
+        """Whether it runs from 0 to 1. If not, maps take its scale from the collection."""
+        return True
 
     @property
     def symmetric(self) -> bool:
@@ -121,13 +122,6 @@ class Distance(ABC):
     def for_job(self, row_sizes: np.ndarray, column_sizes: np.ndarray) -> Self:
         """The same distance, with the engine that suits a job of this size."""
         return self
-
-
-def measured_scale(distances: np.ndarray) -> float:
-    """`Distance.scale`, for a distance with no fixed bound: its largest value, outliers aside."""
-    sample = distances[:: len(distances) // 500 + 1]
-    largest = float(np.quantile(sample, 0.99)) or float(distances.max())
-    return 1.0 if 0.5 <= largest <= 1 or not largest else largest
 
 
 def wanted_columns(n_rows: int, n_columns: int, diagonal: int | None) -> np.ndarray:

@@ -15,7 +15,7 @@ import pandas as pd
 from daskembed.distances.alignment import GAP, Alignment
 from daskembed.distances.amino_acids import SCORES, encode
 from daskembed.distances.collection import Items
-from daskembed.distances.protocol import Distance, measured_scale
+from daskembed.distances.protocol import Distance
 from daskembed.errors import InputError
 
 GAP_COST, GENE_COST = 12, 40
@@ -125,8 +125,9 @@ class TCRdist(Distance):
         lengths = (len("/".join(side)) for side in zip(*shared, strict=True))
         return Alignment("/".join(top), "/".join(bottom), 0, 0, *lengths)
 
-    def scale(self, distances: np.ndarray) -> float:
-        return measured_scale(distances)
+    @property
+    def bounded(self) -> bool:
+        return False
 
     def row_work(self, sizes: np.ndarray) -> np.ndarray:
         return np.ones(len(sizes))

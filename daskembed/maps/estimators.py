@@ -16,7 +16,7 @@ from daskembed.distances.protocol import Distance
 from daskembed.errors import InputError
 from daskembed.maps.eigen import row_spans
 from daskembed.maps.isomap import check_neighbors, fit_isomap
-from daskembed.maps.laplacian import check_sigma, fit_laplacian
+from daskembed.maps.laplacian import check_sigma, fit_laplacian, measured_scale
 from daskembed.parallel.execution import in_threads, run, spans
 
 
@@ -202,4 +202,7 @@ class LaplacianEigenmaps(_DistanceMap):
     def _fit_model(
         self, distances: np.ndarray, weights: np.ndarray, ranks: Any, sampled: bool
     ) -> Any:
-        return fit_laplacian(distances, weights, self.n_components, self.sigma, ranks)
+        sigma = self.sigma
+        if self.metric != "precomputed" and not self._distance().bounded:
+            sigma *= measured_scale(distances)
+        return fit_laplacian(distances, weights, self.n_components, sigma, ranks)

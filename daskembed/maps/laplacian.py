@@ -51,6 +51,13 @@ def check_sigma(sigma: float) -> None:
         raise InputError(f"sigma must be above 0, not {sigma}")
 
 
+def measured_scale(distances: np.ndarray) -> float:
+    """What sigma is a share of, under a distance with no bound: its largest, outliers aside."""
+    sample = distances[:: len(distances) // 500 + 1]
+    largest = float(np.quantile(sample, 0.99)) or float(distances.max())
+    return 1.0 if 0.5 <= largest <= 1 or not largest else largest
+
+
 def _affinities(squares: np.ndarray, sigma: float) -> np.ndarray:
     """The Gaussian kernel, in place."""
     squares *= np.float32(-0.5 / sigma**2)
@@ -106,15 +113,19 @@ class LaplacianMethod(MapMethod):
         check_sigma(self.sigma)
 
     def fit(self, space: Space) -> Fit:
-        model = fit_laplacian(space.square, space.weights, self.dims, self.sigma)
+        model = fit_laplacian(space.square, space.weights, self.dims, self._width(space))
         others = slice(len(model.embedding), space.n_items)
         placed = space.out_of_sample(model.place, others, f"Placing on {self.name}")
         summary = {"eigenvalues": model.eigenvalues.tolist()}
         return Fit(np.vstack([model.embedding, *placed]), {"projection": model.projection}, summary)
 
     def place(self, arrays: Mapping[str, Any], space: Space, rows: slice) -> np.ndarray:
-        rule = partial(place, arrays["projection"][:], space.weights, self.sigma)
+        rule = partial(place, arrays["projection"][:], space.weights, self._width(space))
         return np.vstack(space.out_of_sample(rule, rows, f"Placing on {self.name}"))
+
+    def _width(self, space: Space) -> float:
+        """Sigma, in the distance's own units."""
+        return self.sigma if space.distance.bounded else self.sigma * measured_scale(space.square)
 
     def cost(self, size: Size) -> Cost:
         landmarks, placed = size.n_landmarks, size.n_items - size.n_landmarks

@@ -9,6 +9,7 @@ import numpy as np
 
 from daskembed import defaults
 from daskembed.distances.costs import Cost, Size
+from daskembed.distances.protocol import Distance
 from daskembed.neighbors.exact import Neighbors
 from daskembed.parallel.blocks import Derived
 
@@ -20,6 +21,7 @@ class Space(Protocol):
     """The items that a map is fitted to. `rows` are item numbers, and may lie past those."""
 
     n_items: int
+    distance: Distance
 
     @property
     def exact(self) -> bool:

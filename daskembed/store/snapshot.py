@@ -69,7 +69,12 @@ class Snapshot:
         settings = self.manifest.settings
         if self.kind == "expression":
             return distance_named(settings["measure"])
-        return distance_named(settings["metric"], settings["costs"], settings["both_strands"])
+        distance = distance_named(settings["metric"], settings["costs"], settings["both_strands"])
+        keys = self.results["sequences"].arrays if "sequences" in self.results else []
+        names = [key.rpartition("/")[2] for key in keys if key.startswith("sequences/distance/")]
+        return distance.restored(
+            settings, {n: self.array("sequences", f"distance/{n}") for n in names}
+        )
 
     # Results.
 
