@@ -1,7 +1,7 @@
 """The steps that a store is to hold, and the keys that tell whether it does."""
 
 import json
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from fnmatch import fnmatchcase
 from hashlib import blake2b
 from typing import Self, TypeVar
@@ -29,7 +29,7 @@ class Recipe:
         return recipe
 
     def stored(self) -> dict[str, Json]:
-        return {step.name: {"step": step.tag} | as_json(step) for step in self.in_order()}
+        return {step.name: {"step": step.tag} | _fields(step) for step in self.in_order()}
 
     def put(self, *steps: Step) -> None:
         """Want these steps, in place of any with their names."""
@@ -59,7 +59,7 @@ class Recipe:
         """A hash of the step, its parameters and settings, and the `keys` of what it needs."""
         settings = {name: self.settings.get(name) for name in step.settings}
         needs = [keys[name] for name in self.needed_by(step)]
-        return digest([step.tag, as_json(step), settings, needs, extra])
+        return digest([step.tag, _fields(step), settings, needs, extra])
 
     def changed_since(self, old: "Recipe") -> list[Step]:
         """The steps that differ from those of another recipe, or need one that does."""
@@ -71,6 +71,10 @@ class Recipe:
         for step in self.in_order():
             keys[step.name] = self.key(step, keys)
         return keys
+
+
+def _fields(step: Step) -> Json:
+    return as_json(asdict(step))  # msgspec alone would leave out the defaults that it filled in
 
 
 def digest(value: object) -> str:

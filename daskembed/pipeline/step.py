@@ -1,7 +1,7 @@
 """What a step declares. Planning, staleness, resuming, repair and `add` follow from it."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import ClassVar
 
 from daskembed.distances.costs import Cost, Size
@@ -31,7 +31,7 @@ class Step(ABC):
     @property
     def parameters(self) -> Json:
         """What the user chose."""
-        return as_json(self)
+        return as_json(asdict(self))
 
     def depends_on(self, work: Work) -> object:
         """Whatever else the result is made from, such as the edited labels. It must fit JSON."""

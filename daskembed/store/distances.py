@@ -57,6 +57,7 @@ class StoredDistances:
 
     def forget_rows_from(self, first: int) -> None:
         """Blank what an abandoned `add` wrote, or it would pass for another's distances."""
+        self.stored.array.resize(self.shape)  # a chunk may hold rows past the array's end
         for tile in self.tiles():
             if tile.rows.stop <= first:
                 continue

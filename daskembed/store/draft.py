@@ -81,18 +81,21 @@ class Draft:
         if self._begun:
             return False
         self._begun = True
-        resumed = resume and self.store.manifest.claims.get(self.name) == self.token
-        if not self.in_place:
-            self.store.withdraw(self.name, self.token if resumed else "")
-        if resumed:
-            return True
-        if not self.in_place:
-            location.remove(self.store.path, self.name)
-        elif clear is not None:
-            self.store.claim(self.name, "")
-            clear()
-        self.store.claim(self.name, self.token)
-        return False
+        store, name = self.store, self.name
+        resumed = resume and store.manifest.claims.get(name) == self.token
+        # Files that will be resumed from get their token only once no others lie among them.
+        token = "" if resume and not resumed else self.token
+        if self.in_place:
+            store.claim(name, token)
+        else:
+            store.withdraw(name, token)
+        if not resumed:
+            if not self.in_place:
+                location.remove(store.path, name)
+            elif clear is not None:
+                clear()
+            store.claim(name, self.token)
+        return resumed
 
     def write(self, name: str, values: np.ndarray | pd.DataFrame) -> None:
         """An array or a table, whole."""

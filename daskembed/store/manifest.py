@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, field, is_dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 import msgspec
@@ -70,10 +70,8 @@ class Manifest:
     claims: dict[str, str] = field(default_factory=dict)  # who may write in each result's folder
 
 
-def as_json(value: Any) -> Json:
+def as_json(value: object) -> Json:
     """A dataclass or a dict, as it will be read back."""
-    if is_dataclass(type(value)):  # msgspec would leave out the defaults that it filled in
-        value = asdict(value)
     return msgspec.json.decode(msgspec.json.encode(value))
 
 

@@ -1,6 +1,5 @@
 """Changing a store. A result counts only once the manifest at the root lists it."""
 
-import copy
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
@@ -24,7 +23,7 @@ class StoreWriter(Snapshot):
     def __init__(self, path: str) -> None:
         super().__init__(path)
         self.root = Root(path, location.open_root(path, "r+"))
-        self._on_disk = copy.deepcopy(self.manifest)
+        self._on_disk = as_json(self.manifest)
 
     @classmethod
     def afresh(cls, path: str, manifest: Manifest) -> "StoreWriter":
@@ -55,8 +54,10 @@ class StoreWriter(Snapshot):
 
     def claim(self, name: str, token: str) -> None:
         """From now on, only a task with this token may write in the result's folder."""
-        self.manifest.claims[name] = self._on_disk.claims[name] = token
-        self._save(self._on_disk)
+        self.manifest.claims[name] = token
+        if self._on_disk["claims"].get(name) != token:
+            self._on_disk["claims"][name] = token
+            self._save()
 
     def withdraw(self, name: str, token: str = "") -> None:
         """Record the recipe, and unlist a result before its arrays change."""
@@ -66,7 +67,7 @@ class StoreWriter(Snapshot):
 
     def publish(self, name: str, result: Result) -> None:
         self.results[name] = result
-        if not self._on_disk.finished:
+        if not self._on_disk["finished"]:
             self._expose(finished=False)
 
     def finish(self) -> None:
@@ -74,13 +75,13 @@ class StoreWriter(Snapshot):
 
     def _expose(self, finished: bool) -> None:
         self.manifest.finished = finished
-        if self.manifest != self._on_disk:
-            self._on_disk = copy.deepcopy(self.manifest)
-            self._save(self._on_disk)
+        if (manifest := as_json(self.manifest)) != self._on_disk:
+            self._on_disk = manifest
+            self._save()
 
-    def _save(self, manifest: Manifest) -> None:
+    def _save(self) -> None:
         """Replace the manifest in one step."""
-        self.root.group.attrs["daskembed"] = as_json(manifest) | {"format": FORMAT}
+        self.root.group.attrs["daskembed"] = self._on_disk | {"format": FORMAT}
 
     def _version(self, result: str | None) -> Version | None:
         return None  # nobody else can change it

@@ -9,6 +9,7 @@ import dask.array as da
 import numpy as np
 import pandas as pd
 import pytest
+import zarr
 from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cdist
 
@@ -54,9 +55,12 @@ def written(path):
     return {file: file.stat().st_mtime_ns for file in files}
 
 
-def test_a_cancelled_add_lends_its_distances_to_no_other(path, records):
+@pytest.mark.parametrize("cut_back", [False, True])
+def test_a_cancelled_add_lends_its_distances_to_no_other(path, records, made, cut_back):
     with cancelled_at("Distances", 1):
         de.add(path, records[100:140])
+    if cut_back:  # as a rerun under format 1 left it, with the rows still in their chunk
+        zarr.open_array(path / "distances/values").resize(made.array("distances", "values").shape)
     de.map_sequences(records[:100], path, **FIRST)
     assert_right_distances(de.add(path, records[140:150]))
     store = de.add(path, records[150:])

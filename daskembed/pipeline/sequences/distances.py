@@ -40,11 +40,12 @@ class DistancesStep(BulkyStep):
         _fill(draft, resumed=draft.begin(resume=True))
 
     def extend(self, work: Work, draft: Draft) -> None:
-        stored = work.store.item_distances()
-        n_old, whole = stored.shape[0], stored.stored.array.shape
-        abandoned = StoredDistances(stored.stored, (whole[0], whole[1]))
-        draft.begin(resume=True, clear=partial(abandoned.forget_rows_from, n_old))
-        _fill(draft, resumed=True, first=n_old)
+        space, first = SequenceSpace(work.store, draft.result.n_inputs), draft.new_items.start
+        grown = StoredDistances(
+            work.store.array(self.name, "values"), (space.n_items, space.n_landmarks)
+        )
+        draft.begin(resume=True, clear=partial(grown.forget_rows_from, first))
+        _fill(draft, resumed=True, first=first)
 
     def mend(self, work: Work, draft: Draft) -> None:
         _fill(draft, resumed=True)
@@ -67,8 +68,8 @@ def _fill(draft: Draft, resumed: bool, first: int = 0) -> None:
     if resumed:
         complete = run(stored.complete_rows, tiles, "Checking stored distances")
     jobs = [(tile, n) for tile, n in zip(tiles, complete, strict=True) if n < size(tile.rows)]
-    if resumed and jobs:
-        log.info("Computing %d of %d tiles; the others are stored.", len(jobs), len(stored.tiles()))
+    if 0 < len(jobs) < len(tiles):
+        log.info("Computing %d of %d tiles; the others are stored.", len(jobs), len(tiles))
     seconds = [workload.by_row(tile)[skipped:].sum() for tile, skipped in jobs]
     groups, work = balanced(seconds, total_threads())
     tasks = [[jobs[number] for number in group] for group in groups]

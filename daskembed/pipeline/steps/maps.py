@@ -1,7 +1,7 @@
 """A map of either kind of store."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import asdict, dataclass, fields, replace
 from functools import partial
 from typing import Any
 
@@ -94,7 +94,7 @@ def map_steps(options: dict[str, Json], others: Json, size: Size, n_fitted: int)
         raise InputError(f"none of the maps {', '.join(options)} has a parameter {min(unknown)!r}")
     steps = []
     for name, given in options.items():
-        parameters = as_json(map_method(name, given | others).for_size(size))
+        parameters = as_json(asdict(map_method(name, given | others).for_size(size)))
         del parameters["name"]
         steps.append(MapStep(map=name, options=parameters, n_fitted=n_fitted))
     return steps
