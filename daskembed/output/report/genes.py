@@ -31,7 +31,7 @@ def gene_data(store: Store, rows: np.ndarray) -> dict[str, Any]:
     }
     if "clusters/profiles" in store.results:
         profiles = cluster_profiles(store)
-        data["ticks"] = [[times[t], names[t]] for t in profiles.ticks()]
+        data["ticks"] = profiles.axis.ticks()
         data["reach"] = profiles.reach()
         data["clusters"] = [
             {
