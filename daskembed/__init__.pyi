@@ -24,6 +24,7 @@ from .pipeline.commands import audit as audit
 from .pipeline.commands import cluster as cluster
 from .pipeline.commands import embed as embed
 from .pipeline.expression.comparison import compare as compare
+from .pipeline.expression.enrichment import enrich as enrich
 from .pipeline.expression.job import map_expression as map_expression
 from .pipeline.plan import Plan as Plan
 from .pipeline.searching import search as search

@@ -47,6 +47,7 @@ STEPS = {
     "distances": "daskembed.pipeline.sequences.distances:DistancesStep",
     "points": "daskembed.pipeline.expression.points:PointsStep",
     "profile_clusters": "daskembed.pipeline.expression.clusters:ProfileClustersStep",
+    "enrichment": "daskembed.pipeline.expression.enrichment:EnrichmentStep",
     "map": "daskembed.pipeline.steps.maps:MapStep",
     "map_clusters": "daskembed.pipeline.sequences.clusters:MapClustersStep",
     "validation": "daskembed.pipeline.expression.validation:ValidationStep",

@@ -3,6 +3,7 @@
 from typing import Any
 
 import daskembed as de
+from daskembed.cli.enrichment import describe_enrichment
 from daskembed.cli.grouping import describe_groups
 from daskembed.cli.terminal import aligned, cell
 
@@ -24,6 +25,7 @@ def describe(store: "de.Store") -> list[str]:
     return [
         *lines,
         *clusters,
+        *describe_enrichment(store),
         *_maps(store),
         *describe_groups(store),
         *_audit(store),

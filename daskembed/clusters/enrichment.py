@@ -10,6 +10,7 @@ from daskembed.errors import InputError
 
 SIGNIFICANT = 0.05  # the false discovery rate at which a set may name a cluster
 MAX_TESTS = 10_000_000
+_NO_SYMBOL = ("", "NA", "-", "---")
 
 
 @dataclass(frozen=True)
@@ -23,26 +24,40 @@ class Enrichment:
     n_annotated: int  #: of the background's genes, those that are in some set
 
 
-def match_genes(ids: pd.Series, symbols: pd.Series, known: pd.Series) -> np.ndarray:
-    """Each record's gene, as the sets name it. Two probes of one gene get the same name.
+def match_genes(
+    ids: pd.Series, symbols: pd.Series, known: pd.Series, members: pd.DataFrame
+) -> tuple[pd.Series, pd.DataFrame]:
+    """Each record's gene, and the sets' `members` under the same names.
 
-    `known` maps every name that the sets have for a gene to that gene. A record is looked up by
-    its ID and then its symbol, as they are and then without regard to case or a version number.
-    A record that is not found is called by its symbol, or else by its ID.
+    `known` maps every name that the sets have for a gene to that gene. A record is sought by its
+    ID, and then by its symbol, so that two probes of one gene get the same name.
     """
-    loose = known.set_axis(known.index.str.casefold())
-    loose = loose[loose.groupby(level=0).transform("nunique") == 1]
-    loose = loose[~loose.index.duplicated()]
+    symbols = symbols.mask(symbols.isin(_NO_SYMBOL))
     unversioned = ids.str.replace(r"^([A-Za-z_]{2,}\d{6,})\.\d+$", r"\1", regex=True)
-    genes = ids.map(known).astype(object)
-    for found in (
-        symbols.map(known),
-        unversioned.str.casefold().map(loose),
-        symbols.str.casefold().map(loose),
-        symbols.where(symbols != "", ids),
-    ):
-        genes = genes.where(genes.notna(), found)
-    return genes.to_numpy(object)
+    by_id = _first_of(_looked_up(ids, known), _looked_up(unversioned, known))
+    by_symbol = _looked_up(symbols.fillna(""), known)
+    # Records that are in no set are counted as the others are: by symbol, or by ID.
+    own = _first_of(symbols, ids) if by_symbol.count() > by_id.count() else ids
+    # One set may list a gene's ID, and another its symbol.
+    both = pd.DataFrame({"id": by_id, "symbol": by_symbol}).dropna().drop_duplicates()
+    both = both[~both["symbol"].duplicated(keep=False) & ~both["symbol"].isin(by_id)]
+    same = both.set_index("symbol")["id"]
+    genes = _first_of(by_id, by_symbol.map(same), by_symbol, own)
+    return genes, members.assign(gene=_first_of(members["gene"].map(same), members["gene"]))
+
+
+def _looked_up(names: pd.Series, known: pd.Series) -> pd.Series:
+    """As they are spelt; or else in any case, where that leaves one gene."""
+    loose = pd.DataFrame({"name": known.index.str.casefold(), "gene": known.to_numpy()})
+    loose = loose.drop_duplicates().drop_duplicates("name", keep=False).set_index("name")["gene"]
+    return _first_of(names.map(known), names.str.casefold().map(loose))
+
+
+def _first_of(first: pd.Series, *others: pd.Series) -> pd.Series:
+    chosen = first.astype(object)
+    for other in others:
+        chosen = chosen.where(chosen.notna(), other.astype(object))
+    return chosen
 
 
 def enrichment(

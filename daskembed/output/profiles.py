@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from itertools import groupby
 
 import numpy as np
+import pandas as pd
 
 from daskembed.output.selection import Selection, sample
 from daskembed.store import Store
@@ -107,6 +108,15 @@ def cluster_sets(store: Store) -> list[list[str]]:
     if "enrichment" in store.results:
         return store.summary("enrichment")["best_sets"]
     return [[] for _ in store.summary("clusters/profiles")["sizes"]]
+
+
+def enriched_sets(store: Store) -> pd.DataFrame:
+    """The significant tests of `enrich`, the best of each cluster first, with their genes' rows."""
+    columns = ["cluster", "set", "overlap", "p", "q", "rows"]
+    if "enrichment" not in store.results:
+        return pd.DataFrame(columns=columns)
+    tests = store.enrichment().rename(columns={"records": "rows"})
+    return tests.loc[tests["genes"] != "", columns].reset_index(drop=True)
 
 
 def cluster_profiles(store: Store) -> Profiles:

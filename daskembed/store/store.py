@@ -127,8 +127,11 @@ class Store:
 
     def findings(self) -> pd.DataFrame:
         """The audit's findings about groups of records. `records` lists their rows."""
-        table = self._snapshot.result_table("audit", "findings")
-        return table.assign(records=[np.array(text.split(), np.int64) for text in table["records"]])
+        return _with_records(self._snapshot.result_table("audit", "findings"))
+
+    def enrichment(self) -> pd.DataFrame:
+        """The tests of `enrich`. Where one is significant, `records` lists its genes' rows."""
+        return _with_records(self._snapshot.result_table("enrichment", "tests"))
 
     def to_anndata(self, rows: Rows = None, n_neighbors: int = 15) -> "anndata.AnnData":
         """The table in `obs`, the maps in `obsm` and the neighbour graph in `obsp`."""
@@ -209,6 +212,10 @@ class Store:
 
 
 StoreLike = str | os.PathLike | Store
+
+
+def _with_records(table: pd.DataFrame) -> pd.DataFrame:
+    return table.assign(records=[np.array(text.split(), np.int64) for text in table["records"]])
 
 
 def path_of(store: StoreLike) -> str:
