@@ -67,6 +67,7 @@ def sequences():
     (source,) = files("16S")
     with scratch() as folder:
         options = "sequences", source, "--maps", "isomap", "--overwrite", "-o", folder / "s"
+        options += "--metric", "normalized_levenshtein"
         ours = min(command(*options)[0] for _ in range(2))
         theirs, _ = process(HERE / "peers/sequences.py", source, folder)
         found = de.open(folder / "s").coordinates("isomap")

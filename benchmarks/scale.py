@@ -86,7 +86,7 @@ def workers():
     best = {1: np.inf, 2: np.inf}
     for count in 1, 2, 1, 2:
         with scratch() as folder, de.computing(workers=count):
-            options = {"maps": "laplacian", "audit": False}
+            options = {"maps": "laplacian", "audit": False, "metric": "normalized_levenshtein"}
             de.map_sequences(real("16S")[:1100], folder / "warm", **options)
             with step_times() as times:
                 de.map_sequences(real("16S"), folder / "s", **options)

@@ -30,35 +30,34 @@ def is_fragment(lengths: np.ndarray, whole: int | np.ndarray) -> np.ndarray:
     return lengths < _LEAST_COVERAGE * whole
 
 
+def demoted(
+    block: np.ndarray, row_lengths: np.ndarray, column_lengths: np.ndarray, full_length: int
+) -> np.ndarray:
+    """Infix distances, but where a column is a fragment of its row, missing letters are edits."""
+    out, short = block.copy(), np.flatnonzero(is_fragment(column_lengths, full_length))
+    lengths = column_lengths[short]
+    for rows in spans(len(block), 512):
+        whole, measured = row_lengths[rows, None].clip(1, full_length), block[rows, short]
+        charged = (measured * lengths + whole - lengths) / whole
+        out[rows, short] = np.where(is_fragment(lengths, whole), charged, measured)
+    return out
+
+
 @dataclass(frozen=True, kw_only=True)
 class FragmentsLast(Distance):
-    """Infix distance for ranking neighbours, under which a fragment has neighbours but is no hub.
-
-    From a query to a record that covers under two thirds of it, the missing letters are edits.
-    """
+    """The `demoted` distance, for ranking: a fragment has neighbours, but is no hub."""
 
     name: str = "infix"
     infix: InfixDistance
     full_length: int
 
-    def demoted(
-        self, block: np.ndarray, row_lengths: np.ndarray, column_lengths: np.ndarray
-    ) -> np.ndarray:
-        """These distances, from a block of infix distances."""
-        whole = np.minimum(row_lengths, self.full_length).clip(1)[:, None]
-        short = np.flatnonzero(is_fragment(column_lengths, self.full_length))
-        lengths, measured = column_lengths[short], block[:, short]
-        charged = (measured * lengths + whole - lengths) / whole
-        out = block.copy()
-        out[:, short] = np.where(is_fragment(lengths, whole), charged, measured)
-        return out
-
     def between(self, rows: Sequence[str], columns: Sequence[str]) -> np.ndarray:
-        return self.demoted(self.infix.block(rows, columns), lengths_of(rows), lengths_of(columns))
+        block = self.infix.block(rows, columns)
+        return demoted(block, lengths_of(rows), lengths_of(columns), self.full_length)
 
     def within(self, rows: Sequence[str], columns: Sequence[str], limits: np.ndarray) -> np.ndarray:
         block = self.infix.within(rows, columns, limits)
-        return self.demoted(block, lengths_of(rows), lengths_of(columns))
+        return demoted(block, lengths_of(rows), lengths_of(columns), self.full_length)
 
     def selector(self, queries: Sequence[str], k: int = 0, radius: float = np.inf) -> Selector:
         return BandedSelector(self.within, queries, k, radius)
@@ -89,9 +88,10 @@ class Hosts:
     offsets: np.ndarray  # the distance to the host
 
     @classmethod
-    def of(cls, square: np.ndarray, lengths: np.ndarray, full_length: int) -> Self:
-        """From the landmarks' measured distances and their lengths. `square` is mended in place."""
+    def of(cls, measured: np.ndarray, lengths: np.ndarray, full_length: int) -> Self:
+        """From the landmarks' measured distances and their lengths."""
         is_whole = ~is_fragment(lengths, min(full_length, lengths.max()))
+        square = measured if is_whole.all() else measured.copy()
         hosts, offsets = np.arange(len(square)), np.zeros(len(square), np.float32)
         fragments = np.flatnonzero(~is_whole)
         parts = [fragments[part] for part in spans(len(fragments), 512)]

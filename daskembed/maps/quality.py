@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from daskembed.distances.measures import MEASURES
 from daskembed.labels.entries import BLANK, encode_labels
+from daskembed.maps.cautions import cautions
 
 _FOLDS = 5
 _VOTERS = 5
@@ -83,7 +84,7 @@ def map_quality(
     `points`, `clusters` and `lengths` describe items. `labels` and `index` describe records, and
     `index` gives a record's item, or -1. `distance_rows` holds the true distances from the items
     `rows` to the items `columns`, which include them. The key `sampled` lists the figures that
-    come from a sample.
+    come from a sample, and `cautions` says in words what is wrong with the map.
     """
     items = index[index >= 0]
     codes = encode_labels(labels)[0][index >= 0]
@@ -100,6 +101,8 @@ def map_quality(
         figures["clustering_accuracy"] = _matched_share(codes, clusters[items])
     if labelled:
         figures["classification_accuracy"] = _classified_share(points[items], codes, items, seed)
+        class_sizes = np.bincount(codes[codes != BLANK])
+        figures["chance_accuracy"] = float(class_sizes.max() / class_sizes.sum())
     if labelled and lengths is not None:
         figures["length_accuracy"] = _length_accuracy(lengths[items], codes, seed)
     if lengths is not None:
@@ -113,6 +116,7 @@ def map_quality(
     figures["sampled"] = [
         name for name, was in sampled.items() if was and figures[name] is not None
     ]
+    figures["cautions"] = cautions(figures)
     return figures
 
 

@@ -6,6 +6,8 @@ from functools import cached_property, partial
 import numpy as np
 
 from daskembed.distances.collection import Items
+from daskembed.distances.fragments import FragmentsLast, Hosts, demoted, is_fragment
+from daskembed.distances.infix import InfixDistance
 from daskembed.distances.landmarks import N_FEATURES, evenly
 from daskembed.distances.measures import MEASURES
 from daskembed.distances.protocol import Distance
@@ -55,6 +57,11 @@ class Space:
         index = self.index
         return np.bincount(index[index >= 0], minlength=self.n_items)
 
+    @property
+    def ranking(self) -> Distance:
+        """The distance by which neighbours are chosen."""
+        return self.distance
+
     def between(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         return self.distance.block(self.items[rows], self.items[columns])
 
@@ -69,7 +76,7 @@ class Space:
 
     def search(self, k: int, known: Neighbors | None = None) -> Neighbors:
         """Each item's k nearest others. `known` is the answer for the first items alone."""
-        return nearest_others(self.items, k, self.distance, known)
+        return nearest_others(self.items, k, self.ranking, known)
 
     @cached_property
     def features(self) -> np.ndarray:
@@ -97,6 +104,7 @@ class SequenceSpace(Space):
         super().__init__(store, n_inputs)
         self.distance = store.distance
         self.exact = store.manifest.settings["route"] == "exact"
+        self.marker_length: int = store.manifest.settings.get("marker_length", 0)
         self.items = store.array("sequences", "text").window(slice(self.n_items))
 
     @cached_property
@@ -114,8 +122,27 @@ class SequenceSpace(Space):
         return self.n_items if self.exact else len(self.weights)
 
     @cached_property
-    def square(self) -> np.ndarray:
+    def has_fragments(self) -> bool:
+        return bool(self.marker_length and is_fragment(self.lengths, self.marker_length).any())
+
+    @property
+    def ranking(self) -> Distance:
+        if self.has_fragments and isinstance(self.distance, InfixDistance):
+            return FragmentsLast(infix=self.distance, full_length=self.marker_length)
+        return self.distance
+
+    @cached_property
+    def measured(self) -> np.ndarray:
+        """The stored distances among the landmarks."""
         return self.store.item_distances().square(self.n_landmarks)
+
+    @cached_property
+    def hosts(self) -> Hosts:
+        return Hosts.of(self.measured, self.lengths[: self.n_landmarks], self.marker_length)
+
+    @property
+    def square(self) -> np.ndarray:
+        return self.hosts.square if self.has_fragments else self.measured
 
     def out_of_sample(
         self, place: Callable[[np.ndarray], np.ndarray], rows: slice, step: str
@@ -124,22 +151,28 @@ class SequenceSpace(Space):
             return []
         stored = self.store.item_distances()
         on_block = partial(_on_rows, place, stored, self.n_landmarks)
+        lengths = self.store.array("sequences", "lengths")
+        if self.marker_length and is_fragment(lengths[: rows.stop], self.marker_length).any():
+            on_block = partial(_through_hosts, place, stored, self.hosts, lengths)
         if self.exact:  # `place` may hold a whole matrix, which is too large to send to workers
             return in_threads(on_block, stored.row_blocks(rows), step)
         return run(on_block, stored.row_blocks(rows), step)
 
     def nearest(self, rows: slice, k: int) -> Neighbors:
         later = self.store.array("sequences", "text").window(rows)
-        return nearest(later, self.items, k, self.distance)
+        return nearest(later, self.items, k, self.ranking)
 
     def between(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         if max(np.max(rows), np.max(columns)) < self.n_landmarks:
-            return self.square[np.ix_(rows, columns)]
+            return self.measured[np.ix_(rows, columns)]
         return super().between(rows, columns)
 
     def search(self, k: int, known: Neighbors | None = None) -> Neighbors:
         if self.exact:
-            return without_self(nearest_in_matrix(self.square, k + 1))
+            ranked = self.measured
+            if self.has_fragments:
+                ranked = demoted(ranked, self.lengths, self.lengths, self.marker_length)
+            return without_self(nearest_in_matrix(ranked, k + 1))
         return super().search(k, known)
 
     @cached_property
@@ -161,6 +194,16 @@ def _on_rows(
     function: Callable[[np.ndarray], np.ndarray], stored: StoredDistances, width: int, rows: slice
 ) -> np.ndarray:
     return function(stored.rows(rows, width))
+
+
+def _through_hosts(
+    function: Callable[[np.ndarray], np.ndarray],
+    stored: StoredDistances,
+    hosts: Hosts,
+    lengths: StoredArray,
+    rows: slice,
+) -> np.ndarray:
+    return function(hosts.mended(stored.rows(rows, len(hosts.square)), lengths[rows]))
 
 
 class ProfileSpace(Space):

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from daskembed.distances.collection import lengths_of
-from daskembed.distances.fragments import FragmentsLast, Hosts, full_length
+from daskembed.distances.fragments import FragmentsLast, Hosts, demoted, full_length
 from daskembed.distances.infix import InfixDistance
 from daskembed.neighbors.exact import nearest_in_matrix, nearest_others, without_self
 
@@ -36,7 +36,7 @@ def test_a_conserved_read_is_no_hub_and_keeps_its_own_neighbours(marker):
     assert (found.indices[:N_GENES] < N_GENES).all()
     assert found.indices[N_GENES:, 0].tolist() == [0, 0, 1, 0]
     np.testing.assert_array_equal(found.distances, np.take_along_axis(plain, found.indices, 1))
-    from_matrix = without_self(nearest_in_matrix(ranking.demoted(plain, lengths, lengths), 6))
+    from_matrix = without_self(nearest_in_matrix(demoted(plain, lengths, lengths, 600), 6))
     np.testing.assert_array_equal(found.indices, from_matrix.indices)
 
 
@@ -49,7 +49,7 @@ def test_whole_genes_are_no_fragments_of_a_longer_record(marker):
 def test_on_maps_a_read_lies_where_its_gene_does(marker):
     lengths, plain = lengths_of(marker), InfixDistance().block(marker, marker)
     assert plain[N_GENES, N_GENES + 1] > 0.4  # the two ends of one gene
-    hosts = Hosts.of(plain.copy(), lengths, 600)
+    hosts = Hosts.of(plain, lengths, 600)
     stand_in = [*range(N_GENES), 0, 0, 1, 0]
     np.testing.assert_array_equal(hosts.square, plain[np.ix_(stand_in, stand_in)])
     np.testing.assert_array_equal(hosts.mended(plain, lengths), hosts.square)

@@ -77,7 +77,9 @@ def test_map_quality_counts_records_and_skips_those_left_out():
         points, index, labels, classes, cdist(points, points), items, items, lengths
     )
     assert figures.pop("length_share") == pytest.approx([1, 0], abs=0.1)
+    assert "little but length" in figures.pop("cautions")[0]
     assert json.loads(json.dumps(figures)) == {
+        "chance_accuracy": 0.6,
         "trustworthiness": 1,
         "clustering_accuracy": 0.8,
         "classification_accuracy": 0.8,
@@ -101,5 +103,5 @@ def test_figures_that_do_not_apply_are_none(labels):
     items = np.arange(len(labels))
     points = np.column_stack([items, items])
     figures = quality.map_quality(points, items, labels, items, cdist(points, points), items, items)
-    assert figures.pop("sampled") == []
+    assert figures.pop("sampled") == figures.pop("cautions") == []
     assert set(figures.values()) == {None}

@@ -45,8 +45,9 @@ class Job(Starting, groups.MapParameters, groups.MapChoice, groups.Reading):
 
 
 class SequenceJob(Job, groups.SequenceMapParameters, groups.SequenceReading):
-    metric: str | None = option(
-        help=f"One of {', '.join(_MAPPABLE)}; in a new store, the first by default.",
+    metric: str = option(
+        "auto",
+        help=f"One of {', '.join(_MAPPABLE)}; auto suits it to the data, or keeps a store's own.",
         parse=groups.lower_case,
     )
     costs: str | Sequence[float] | None = option(

@@ -10,11 +10,13 @@ import numpy as np
 from daskembed.distances.collection import Collection, lengths_of, sort_sequences
 from daskembed.distances.costs import Cost, Size
 from daskembed.distances.landmarks import choose_landmarks
+from daskembed.distances.markers import turned
 from daskembed.distances.protocol import Distance
 from daskembed.pipeline.inputs import Batch, file_names, fingerprint
 from daskembed.pipeline.steps.input import InputStep
 from daskembed.readers import read_sequences
 from daskembed.store.draft import Draft, chunk_blocks
+from daskembed.wording import counted
 
 
 class SequenceBatch(Batch):
@@ -38,6 +40,18 @@ class SequenceBatch(Batch):
         super().keep(rows)
         self.sequences = [self.sequences[row] for row in rows.tolist()]
         self._contents = self._contents[rows]
+
+    def turn(self, reverse: np.ndarray) -> None:
+        """Replace the flagged sequences by their reverse complements, and record each strand."""
+        assert self.table is not None
+        self.sequences = turned(self.sequences, reverse)
+        self.table["strand"] = np.where(reverse, "-", "+").astype(object)
+        self.table.attrs["strands"] = True
+        if reverse.any():
+            self.tell(
+                f"Turned {counted(int(reverse.sum()), 'reversed record')} round to match the "
+                "others; the column `strand` says which."
+            )
 
     def find_items(self, distance: Distance, old: list[str]) -> None:
         """Set `texts`, which stand for the records, and `new_items`, which are not among `old`."""

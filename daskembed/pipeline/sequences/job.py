@@ -7,7 +7,6 @@ import numpy as np
 
 from daskembed.distances.costs import Size
 from daskembed.distances.landmarks import DEFAULT_LANDMARKS, MOST_EXACT
-from daskembed.distances.named import DEFAULT_METRIC
 from daskembed.distances.protocol import Distance
 from daskembed.errors import InputError
 from daskembed.parallel.execution import total_threads
@@ -18,6 +17,7 @@ from daskembed.pipeline.options.commands import Add, Cluster, SequenceJob
 from daskembed.pipeline.options.declaring import taking
 from daskembed.pipeline.plan import Plan
 from daskembed.pipeline.recipe import Recipe
+from daskembed.pipeline.sequences.choosing import choose_distance, orient_added
 from daskembed.pipeline.sequences.clusters import MapClustersStep
 from daskembed.pipeline.sequences.distances import DistancesStep
 from daskembed.pipeline.sequences.input import SequenceBatch, SequencesStep
@@ -27,7 +27,6 @@ from daskembed.pipeline.steps.maps import MapStep, map_names, map_steps
 from daskembed.pipeline.steps.neighbors import NeighborsStep
 from daskembed.pipeline.steps.quality import QualityStep
 from daskembed.progress import duration
-from daskembed.registry import DISTANCES, registered
 from daskembed.store import Snapshot, Store, location
 from daskembed.store.manifest import Json
 
@@ -47,13 +46,13 @@ def map_sequences(job: SequenceJob) -> Store | Plan:
     """
     path = location.resolved(job.store)
     recorded = jobs.recorded_settings(path, "sequences", job)
-    distance = _distance(job, recorded)
     with jobs.running(job):
         batch = SequenceBatch(job.source, _reading(job))
         refuse_inputs_inside(path, [*batch.paths, job.metadata])
+        distance, settings = choose_distance(job, batch, recorded)
         batch.find_items(distance, [])
         _require_mappable(len(batch.new_items), job.k)
-        recipe, plan = _planned(job, batch, distance, recorded)
+        recipe, plan = _planned(job, batch, distance, settings, recorded)
         log.info("%s", plan)
         smaller = "--route landmark" if plan.route == "exact" else "fewer --landmarks or records"
         plan.require_room(path, f"use {smaller}")
@@ -62,13 +61,6 @@ def map_sequences(job: SequenceJob) -> Store | Plan:
 
 def _reading(options: SequenceJob | Add) -> Json:
     return options.given(groups.Reading) | options.given(groups.SequenceReading)
-
-
-def _distance(job: SequenceJob, recorded: Json) -> Distance:
-    name = job.metric or recorded.get("metric", DEFAULT_METRIC)
-    distance = registered(DISTANCES, name, "metric").named(name, job.costs, job.both_strands)
-    distance.require_mappable()
-    return distance
 
 
 def _require_mappable(n_items: int, k: int | None) -> None:
@@ -81,7 +73,7 @@ def _require_mappable(n_items: int, k: int | None) -> None:
 
 
 def _planned(
-    job: SequenceJob, batch: SequenceBatch, distance: Distance, recorded: Json
+    job: SequenceJob, batch: SequenceBatch, distance: Distance, settings: Json, recorded: Json
 ) -> tuple[Recipe, Plan]:
     """On the route that was asked for or recorded, or else the exact one if it fits."""
     route, landmarks, n = job.route, job.landmarks, len(batch.new_items)
@@ -92,7 +84,7 @@ def _planned(
     elif route == "auto" and recorded:
         route, landmarks = recorded["route"], recorded["landmarks"]
     size = Size(distance, len(batch.sequences), n, distance.sizes(batch.new_items), n)
-    settings = distance.settings() | {"alphabet": batch.alphabet}
+    settings = settings | {"alphabet": batch.alphabet}
     if route == "exact" or (route == "auto" and n <= MOST_EXACT):
         recipe, plan = _recipe(job, batch, size, settings | {"route": "exact", "landmarks": None})
         if route == "exact" or n <= DEFAULT_LANDMARKS or plan.fits_memory():
@@ -178,6 +170,7 @@ def read_added(store: Snapshot, recipe: Recipe, options: Add) -> SequenceBatch |
     if not batch.join(store):
         return None
     old = store.array("sequences", "text")[: store.items_before(batch.number)]
+    orient_added(store, batch)
     batch.find_items(store.distance, old)
     log.info("%d of them are new distinct sequences.", len(batch.new_items))
     return batch
