@@ -96,4 +96,5 @@ class GivenDistance(Distance):
 
 
 def _numbers(items: Sequence[str]) -> np.ndarray:
-    return np.array([int(item.partition(_SEPARATOR)[0]) for item in items], np.int64)
+    """A record that was left out has "", and callers mask its distances."""
+    return np.array([int(item.partition(_SEPARATOR)[0] or 0) for item in items], np.int64)

@@ -80,6 +80,10 @@ class Distance(ABC):
         """The text that stands for each record; "" leaves it out. Equal texts are one item."""
         return sequences
 
+    def queries_of(self, sequences: list[str], table: "pd.DataFrame") -> list[str]:
+        """`items_of`, for records that are only searched with, and never stored."""
+        return self.items_of(sequences, table)
+
     def sequences_of(self, items: list[str]) -> list[str]:
         """The sequences that `items_of` was given."""
         return items

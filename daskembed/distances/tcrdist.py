@@ -74,11 +74,15 @@ class TCRdist(Distance):
         return replace(self, paired=paired, genes=any(v_beta) or any(v_alpha))
 
     def items_of(self, sequences: list[str], table: pd.DataFrame) -> list[str]:
-        if not (self.paired or self.genes) or not is_receptor_table(sequences, table):
+        if not (self.paired or self.genes):
             return sequences
         beta, v_beta, alpha, v_alpha = _columns(table)
         records = zip(sequences, beta, gene_names(v_beta), alpha, gene_names(v_alpha), strict=True)
         return [self._item(*record) for record in records]
+
+    def queries_of(self, sequences: list[str], table: pd.DataFrame) -> list[str]:
+        """A CDR3 that comes with no chain stays bare, so that it may meet either."""
+        return self.items_of(sequences, table) if is_receptor_table(sequences, table) else sequences
 
     def _item(self, sequence: str, beta: str, v_beta: str, alpha: str, v_alpha: str) -> str:
         if not sequence:
