@@ -52,11 +52,12 @@ class Labels:
 
     values: pa.Array
     origin: str = ""  #: where they came from, in words
-    #: the input's columns that were read, by what each gave: "label", "lineage" or a rank
+    #: the input's columns that were read, by what each gave: "label", "pattern", "lineage" or a rank
     sources: dict[str, int] = field(default_factory=dict)
     ranks: dict[str, pa.Array] = field(default_factory=dict)
     lineage: pa.Array | None = None
     rank: str | None = None  #: the one that `values` shows
+    in_headers: bool = False
 
 
 def headers_of(ids: pa.Array, others: Table) -> pa.Array:
@@ -81,8 +82,10 @@ def choose_labels(found: Candidates, options: Labelling, notes: list[str]) -> La
         labels = _by_pattern(found, options)
     elif isinstance(rank, int):
         labels = _by_position(found, options, rank)
-    else:
+    elif options.lineages:
         labels = _by_lineage(found, options, rank) or _flat(found, options)
+    else:
+        labels = _flat(found, options)
     if not pc.all(pc.string_is_ascii(labels.values)).as_py():  # macOS writes é as two characters
         labels.values = pc.utf8_normalize(labels.values, "NFC")
     if labels.origin:
@@ -114,30 +117,34 @@ def _column_name(found: Candidates, index: int) -> str:
 
 
 def _by_lineage(found: Candidates, options: Labelling, rank: str | None) -> Labels | None:
-    """The first lineage that is found, unless the labels are plainly something else."""
-    if not options.lineages:
-        return None
-    table, columns = found.table, _rank_columns(found.table)
-    chosen = next((name for name, index in columns.items() if index == found.column), None)
-    is_flat = found.column is not None and chosen is None and not _holds_lineages(found)
-    if is_flat and rank is None and options.column is None:
-        rank = _rank_copied(table, found.column, columns)  # as in a store's own export
-        is_flat = rank is None
-    if is_flat and rank is None:
-        return None
-    if _is_taxonomy(columns) and (options.column is None or chosen):
-        named = chosen if options.column is not None else None
-        return _from_columns(table, columns, options, rank or named)
-    if rank in columns and options.column is None and not _texts_are_lineages(found, options):
+    """The first lineage that is found, or None if the labels are flat."""
+    columns = _rank_columns(found.table)
+    if found.column is not None and not _holds_lineages(found):
+        # A column of labels that is also a rank chooses that rank. Any other is flat.
+        own = _rank_copied(found.table, found.column, columns)
+        if rank is None and own is None:
+            return None
+        if options.column is not None and own is None:
+            columns = {}
+        elif found.column not in columns.values() or options.column is not None:
+            rank = rank or own
+    elif options.column is not None:
+        columns = {}
+    if _is_taxonomy(columns):
+        return _from_columns(found.table, columns, options, rank)
+    if rank in columns:
         found.column = columns[rank]
         return None
-    if options.column is not None and chosen is not None and rank in (None, chosen):
-        return None
+    return _from_texts(found, options, rank)
+
+
+def _from_texts(found: Candidates, options: Labelling, rank: str | None) -> Labels | None:
     for index, place, texts in _lineage_places(found, options, asked=rank is not None):
-        if (rank or lineages.are_lineages(sample(texts))) and (
-            labels := _parsed(texts, place, rank)
-        ):
+        if rank is None and not lineages.are_lineages(sample(texts)):
+            continue
+        if labels := _parsed(texts, place, rank):
             labels.sources = {} if index is None else {"lineage": index}
+            labels.in_headers = index is None
             return labels
     if rank is not None:
         raise _nothing_found(found, options, "--label-rank", f"rank {rank}")
@@ -146,11 +153,6 @@ def _by_lineage(found: Candidates, options: Labelling, rank: str | None) -> Labe
 
 def _holds_lineages(found: Candidates) -> bool:
     return found.column is not None and lineages.are_lineages(found.table.sample(found.column))
-
-
-def _texts_are_lineages(found: Candidates, options: Labelling) -> bool:
-    places = _lineage_places(found, options, asked=False)
-    return any(lineages.are_lineages(sample(texts)) for _, _, texts in places)
 
 
 def _rank_columns(table: Table) -> dict[str, int]:
@@ -168,11 +170,12 @@ def _is_taxonomy(columns: Mapping[str, int]) -> bool:
     return len(columns) > 1 and not {"phylum", "order", "genus"}.isdisjoint(columns)
 
 
-def _rank_copied(table: Table, label: int | None, columns: Mapping[str, int]) -> str | None:
-    if label is None or not _is_taxonomy(columns):
+def _rank_copied(table: Table, label: int, columns: Mapping[str, int]) -> str | None:
+    """The rank that a column is, or repeats as the `label` of a store's own export does."""
+    if not _is_taxonomy(columns):
         return None
     same = [rank for rank, index in columns.items() if table.text(index).equals(table.text(label))]
-    return same[-1] if same else None
+    return next((rank for rank in same if columns[rank] == label), same[-1] if same else None)
 
 
 def _from_columns(
@@ -259,26 +262,34 @@ def _by_pattern(found: Candidates, options: Labelling) -> Labels:
     except re.error as error:
         regex = shown(options.regex)
         raise InputError(f"--label-regex {regex} is not a pattern: {error}") from error
-    indices = (
-        [found.column] if options.column else [found.column, found.table.named(_LINEAGE_NAMES)]
-    )
-    places = [(_column_name(found, i), found.table.text(i)) for i in indices if i is not None]
+    places = [found.column]
     if options.column is None:
-        places.insert(0, ("the headers", found.headers()))
-    for place, texts in places:
-        encoded = texts.dictionary_encode()
+        columns = (found.column, found.table.named(_LINEAGE_NAMES))
+        places = [None, *(index for index in columns if index is not None)]
+    for index in places:
+        encoded = (
+            found.headers() if index is None else found.table.text(index)
+        ).dictionary_encode()
         matches = [_match(pattern, text) for text in encoded.dictionary.to_pylist()]
         if any(matches):
             values = pa.array(matches, TEXT).take(encoded.indices)
-            return Labels(values, f"{shown(options.regex)} in {place}")
+            if index is None:
+                return Labels(values, f"{shown(options.regex)} in the headers", in_headers=True)
+            origin = f"{shown(options.regex)} in {_column_name(found, index)}"
+            return Labels(values, origin, {"pattern": index})
     raise _nothing_found(found, options, "--label-regex", shown(options.regex))
 
 
 def _match(pattern: re.Pattern[str], text: str) -> str:
-    """The group named 'label', else the first group, else the whole match."""
+    span = label_span(pattern, text)
+    return text[slice(*span)].strip() if span else ""
+
+
+def label_span(pattern: re.Pattern[str], text: str) -> tuple[int, int] | None:
+    """Where the group named 'label' is, else the first group, else the whole match."""
     match = pattern.search(text)
     group = "label" if "label" in pattern.groupindex else min(pattern.groups, 1)
-    return (match[group] or "").strip() if match else ""
+    return match.span(group) if match and match[group] is not None else None
 
 
 def _nothing_found(found: Candidates, options: Labelling, option: str, what: str) -> InputError:

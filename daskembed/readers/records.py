@@ -87,6 +87,7 @@ def record_table(
         pairs = [[given, kept] for given, kept in zip(found.table.names, names, strict=True)]
         n_joined = len(pairs) - len(others.names)
         layout.columns = pairs[n_joined:] + pairs[:n_joined]
+        layout.labels_in_headers = labels.in_headers
         layout.sources = {what: names[index] for what, index in labels.sources.items()}
     if warnings:
         columns["warning"] = np.full(len(ids), "", object)

@@ -15,7 +15,7 @@ from daskembed.distances.collection import reverse_complements
 from daskembed.errors import InputError
 from daskembed.readers import files, limits
 from daskembed.readers.labelling import Labelling, headers_of
-from daskembed.readers.layout import Layout
+from daskembed.readers.layout import BOOKKEEPING, Layout
 from daskembed.readers.records import OK, filled_ids, lacks_ids, record_table
 from daskembed.readers.sequences import combine, letters, objects, spelling
 from daskembed.readers.sequences.columns import ColumnOptions, from_table
@@ -30,7 +30,7 @@ _ABUNDANCE_NAMES = (
     *("abundance", "duplicatecount", "clones", "clonecount", "readcount", "templates"),
     *("counttemplatesreads", "counttemplates", "countreads"),
 )
-_RESERVED = ("length", "header", "spelling")
+_RESERVED = ("length", *BOOKKEEPING)
 
 
 @dataclass
@@ -115,7 +115,9 @@ def read_sequences(
     origin = "" if file_labels is None else f" from {len(paths)} files"
     notes = [f"Read {counted(count, alphabet + ' sequence')}{origin}.", *notes, *raw.notes]
     labelling = Labelling(label_column, label_regex, label_rank, metadata, labels, keep_na, True)
-    layout = Layout(label_regex=label_regex, has_headers=raw.has_headers, spelling=usual)
+    layout = Layout(
+        label_regex=label_regex, has_headers=raw.has_headers, spelling=usual, is_known=True
+    )
     table = record_table(
         raw.ids,
         status,
