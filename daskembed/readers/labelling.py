@@ -52,7 +52,7 @@ class Labels:
 
     values: pa.Array
     origin: str = ""  #: where they came from, in words
-    #: the input's columns that were read, by what each gave: "label", "pattern", "lineage" or a rank
+    #: the input's columns that were read for "label", "pattern", "lineage" or a rank
     sources: dict[str, int] = field(default_factory=dict)
     ranks: dict[str, pa.Array] = field(default_factory=dict)
     lineage: pa.Array | None = None
