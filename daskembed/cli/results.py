@@ -22,6 +22,14 @@ OutputFile = Annotated[
 class Exporting(Options):
     label: str | None = option(help="Only the records with this label.", metavar="TEXT")
     cluster: int | None = option(help="Only the records of this cluster.", metavar="N")
+    representatives: bool = option(False, help="Only the record that stands for each group.")
+    style: str | None = option(
+        help="original: headers and columns as they came, corrected. sintax, dada2, qiime: "
+        "a reference for that classifier. label: '>ID label', or the store's own table."
+    )
+    table: str = option(
+        "records", help="What a table lists: records, suspects, findings or changes."
+    )
     map: str | None = option(help="The map to draw, or whose clusters are meant.")
     color: str | None = option(help="The column that colours a figure.")
     n_neighbors: int | None = option(help="The edges of each record in a network.", metavar="N")
@@ -77,6 +85,8 @@ def export(store: StoreArgument, output: OutputFile, options: Exporting, printin
     Examples:
       daskembed export parts.zarr -o parts.csv
       daskembed export parts.zarr --label RBS -o rbs.fasta
+      daskembed export parts.zarr --table suspects -o suspects.xlsx
+      daskembed export 16S.zarr --style sintax -o reference.fasta
       daskembed export parts.zarr --map tsne -o figure.pdf
     """
     _say_written(de.export(store, output, **vars(options)), printing.quiet)

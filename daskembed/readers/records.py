@@ -1,7 +1,7 @@
 """The table of records that both kinds of input give: IDs, labels, statuses and metadata."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 
 import numpy as np
 import pandas as pd
@@ -12,19 +12,8 @@ from daskembed.errors import InputError
 from daskembed.readers.joins import Join, join
 from daskembed.readers.labelling import LABEL_NAMES, Candidates, Labelling, Labels, choose_labels
 from daskembed.readers.layout import Layout
-from daskembed.readers.tables.table import TEXT, Table, TableSource, key, per_record
+from daskembed.readers.tables.table import TEXT, Table, TableSource, key
 from daskembed.wording import counted, listed, shown
-
-__all__ = [
-    "LABEL_NAMES",
-    "OK",
-    "Labelling",
-    "filled_ids",
-    "keyed_table",
-    "lacks_ids",
-    "per_record",
-    "record_table",
-]
 
 OK = "ok"
 # Ours, and those that the maps, clusters, groups and audit add later.
@@ -143,11 +132,6 @@ def _summary(table: pd.DataFrame) -> list[str]:
         count = counted(len(repeated), "repeated ID")
         notes.append(f"Kept every record of {count} ({listed(repeated, 3)}).")
     return notes
-
-
-def keyed_table(source: TableSource, keys: Sequence[str], what: str) -> tuple[Table, int]:
-    found = join(source, keys, what)
-    return found.table, found.column
 
 
 def _join_metadata(

@@ -27,7 +27,7 @@ def small_blocks(monkeypatch):
     ("name", "delimiter"), [("a.csv", ","), ("A.TSV", "\t"), ("a.csv.gz", ",")]
 )
 def test_delimited_files_hold_the_table(parts, tmp_path, small_blocks, name, delimiter):
-    path = de.export(parts.path, tmp_path / "new" / name, escape_formulas=False)
+    path = de.export(parts.path, tmp_path / "new" / name, style="label", escape_formulas=False)
     found, table = pd.DataFrame(read_rows(path, delimiter)), parts.table()
     assert list(found) == list(table)
     for column in table:
@@ -47,7 +47,7 @@ def test_formulas_are_escaped_and_numbers_are_not(parts, tmp_path):
 
 def test_parquet_keeps_types(parts, genes, tmp_path, small_blocks):
     for store in parts, genes:
-        found = pd.read_parquet(de.export(store, tmp_path / "a.parquet"))
+        found = pd.read_parquet(de.export(store, tmp_path / "a.parquet", style="label"))
         pd.testing.assert_frame_equal(found, store.table())
 
 
@@ -55,16 +55,17 @@ def test_a_workbook_holds_text_as_text(parts, tmp_path):
     import openpyxl
 
     header, *rows = openpyxl.load_workbook(de.export(parts, tmp_path / "a.xlsx")).active.rows
-    table = parts.table()
-    assert [cell.value for cell in header] == list(table)
+    table = parts.table().assign(sequence=parts.sequences())
+    names = [cell.value for cell in header]
+    assert sorted(names) == sorted(table)
     assert {cell.data_type for row in (header, *rows) for cell in row} == {"s", "n"}
-    found = pd.DataFrame([[cell.value for cell in row] for row in rows], columns=table.columns)
+    found = pd.DataFrame([[cell.value for cell in row] for row in rows], columns=names)
     assert found["label"].fillna("").tolist() == table["label"].tolist()
     assert found["=note/s"][:7].tolist() == table["=note/s"][:7].tolist()
     np.testing.assert_array_equal(found["isomap_1"].astype("f4"), table["isomap_1"])
 
 
-@pytest.mark.parametrize("limit", ["_SHEET_ROWS", "_CELL_LETTERS"])
+@pytest.mark.parametrize("limit", ["SHEET_ROWS", "CELL_LETTERS"])
 def test_a_failed_export_leaves_the_old_file(parts, tmp_path, monkeypatch, limit):
     monkeypatch.setattr(tables, limit, 30)
     (tmp_path / "a.xlsx").write_text("old")
@@ -94,6 +95,10 @@ def test_inputs_and_the_store_are_never_written_over(parts, source, tmp_path):
         ("a.png", {"color": "nothing"}, "cannot colour"),
         ("a.png", {"map": "profiles"}, "no clusters of expression"),
         ("a.png", {"rows": [2]}, "is on the map"),
+        ("a.csv", {"style": "sintax"}, r"ends in \.fasta"),
+        ("a.fa", {"style": "mothur"}, "one of original"),
+        ("a.fa", {"table": "suspects"}, r"ends in \.csv"),
+        ("a.fa", {"representatives": True}, "daskembed group"),
         ("a.graphml", {"n_neighbors": 0}, "at least 1"),
     ],
 )
@@ -126,6 +131,37 @@ def test_exports_follow_edits(editable, tmp_path):
     editable.edits.set_label([7, 9], "mended")
     rows = read_rows(de.export(editable, tmp_path / "a.csv", label="mended"))
     assert [row["id"] for row in rows] == editable.table(["id"], [7, 9])["id"].tolist()
+
+
+def test_suspects_findings_and_changes(editable, tmp_path):
+    def exported(table):
+        return pd.read_parquet(de.export(editable, tmp_path / "a.parquet", table=table))
+
+    assert exported("changes").empty
+    suspects, evidence, ids = exported("suspects"), editable.evidence(), editable.table()["id"]
+    assert {20, 40, 60} <= set(suspects["row"]) == set(evidence.query("verdict == 'suspect'").index)
+    assert suspects["score"].is_monotonic_decreasing
+    nearest = evidence["suggested_record"][suspects["row"]]
+    assert suspects["suggested_record"].tolist() == ids[nearest].tolist()
+    members = exported("findings").groupby("finding")["row"].agg(list).tolist()
+    assert members == [list(rows) or [-1] for rows in editable.findings()["records"]] != []
+    editable.edits.set_label([20], "mended")
+    assert exported("changes")[["id", "label"]].to_numpy().tolist() == [[ids[20], "mended"]]
+    assert 20 not in set(exported("suspects")["row"])
+
+
+@pytest.mark.parametrize("suffix", ["h5ad", "xlsx", "parquet", "csv", "fa"])
+@pytest.mark.filterwarnings("error::pytest.PytestUnraisableExceptionWarning")
+def test_a_full_disk_gives_one_line(parts, tmp_path, suffix):
+    resource = pytest.importorskip("resource")
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (4000, limits[1]))
+    try:
+        with pytest.raises(de.InputError, match=r"\Acannot write .*File too large.*\Z"):
+            de.export(parts, tmp_path / f"a.{suffix}")
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert not list(tmp_path.iterdir())
 
 
 def test_the_network_joins_true_neighbours(parts, tmp_path):

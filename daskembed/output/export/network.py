@@ -11,6 +11,7 @@ import pandas as pd
 
 from daskembed.errors import InputError
 from daskembed.output.colors import label_colors
+from daskembed.output.export.contents import bookkeeping
 from daskembed.output.selection import Selection, blocks, chosen_map, listed
 from daskembed.store import Store
 
@@ -46,7 +47,7 @@ def _node_tables(store: Store, rows: np.ndarray, map_name: str | None) -> Iterat
     points = np.nan_to_num(points) * [1, -1]  # y runs down a screen
     points *= _SIDE / (np.ptp(points, axis=0).max() or 1)
     for block in blocks(rows):
-        table = store.table(rows=block)
+        table = store.table(rows=block).drop(columns=list(bookkeeping(store)), errors="ignore")
         x, y = points[rows.searchsorted(block)].round(1).T
         own = {"name": table["id"], "color": table["label"].map(colors), "x": x, "y": y}
         moved = {name: f"input_{name}" for name in own}
