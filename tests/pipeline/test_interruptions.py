@@ -180,7 +180,8 @@ def test_a_lazy_array_of_the_store_is_refused(path):
 
 def test_metadata_may_be_the_stores_own_export(records, tmp_path):
     source = records[:30].assign(length=1)
-    export = de.export(de.map_sequences(source, tmp_path / "s", **FIRST), tmp_path / "table.csv")
+    first = de.map_sequences(source, tmp_path / "s", **FIRST)
+    export = de.export(first, tmp_path / "table.csv", style="label")
     assert {"length", "length_input"} <= set(pd.read_csv(export))
     store = de.map_sequences(source, tmp_path / "s", metadata=export, overwrite=True, **FIRST)
     assert store.table()["length"].tolist() == source["sequence"].str.len().tolist()

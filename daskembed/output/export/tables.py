@@ -29,7 +29,7 @@ _GAPPED = r"^-[A-Za-z.*?-]*$"
 
 
 def write_frame(store: Store, frame: pd.DataFrame, path: str | os.PathLike, title: str) -> Path:
-    """Write a result that was drawn from a store, as its path's suffix says, whole or not at all."""
+    """Write a result drawn from a store, as its path's suffix says, whole or not at all."""
     target = destination(store, path)
     suffix_of(target)
     with replacing(target) as draft:
