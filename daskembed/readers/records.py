@@ -16,11 +16,10 @@ from daskembed.readers.tables.table import TEXT, Table, TableSource, key
 from daskembed.wording import counted, listed, shown
 
 OK = "ok"
-# Ours, and those that the maps, clusters, groups and audit add later.
+# Ours, and those that the maps, clusters and audit add later.
 _RESERVED = re.compile(
-    r"id|label|status|warning|cluster|fit|interpolated|strand|lineage|group|group_size"
-    r"|representative|audit_score|verdict|suspect_rank|(suggested|original)_(label|lineage)"
-    r"|review|(isomap|laplacian|tsne[fn]?|pca(f|fo|p|n))_(\d|cluster)"
+    r"id|label|status|warning|cluster|fit|interpolated|audit_score|verdict|suggested_label"
+    r"|original_label|review|(isomap|laplacian|tsne[fn]?|pca(f|fo|p|n))_(\d|cluster)"
 )
 
 
@@ -66,14 +65,14 @@ def record_table(
     if labels.lineage is not None:
         own["lineage"] = labels.lineage
     own |= derived or {}
-    columns = {"id": ids.to_pandas(), "label": None, "status": status}
-    columns |= {name: column.to_pandas() for name, column in own.items()}
+    columns = {"id": ids.to_pandas(), "label": labels.values.to_pandas(), "status": status}
+    columns |= {name: column.to_pandas() for name, column in own.items() if name != "label"}
     names = _kept_names(found.table, own, labels, reserved)
     for index, name in enumerate(names):
         if name not in columns:
             columns[name] = _as_series(found.table, index)
     if layout is not None:
-        pairs = [[given, kept] for given, kept in zip(found.table.names, names, strict=True)]
+        pairs = [list[str | None](pair) for pair in zip(found.table.names, names, strict=True)]
         n_joined = len(pairs) - len(others.names)
         layout.columns = pairs[n_joined:] + pairs[:n_joined]
         layout.labels_in_headers = labels.in_headers

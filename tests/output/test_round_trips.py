@@ -1,11 +1,7 @@
 """What goes in comes out, with only the corrections applied."""
 
-import shutil
-import subprocess
-
 import numpy as np
 import pandas as pd
-import pytest
 
 import daskembed as de
 from daskembed.readers import read_sequences

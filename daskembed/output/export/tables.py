@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from xlsxwriter.worksheet import Worksheet
 
 _SEPARATORS = {".csv": ",", ".tsv": "\t"}
-SUFFIXES = (*_SEPARATORS, ".parquet", ".xlsx")
+SUFFIXES: tuple[str, ...] = (*_SEPARATORS, ".parquet", ".xlsx")
 SHEET_ROWS, SHEET_COLUMNS, CELL_LETTERS = 1_048_575, 16_384, 32_767
 _FORMULA = r"^\s*[=+\-@]|^[\t\r]"
 _HARMLESS = r"^ *([+-](\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?%?|[+\-/]+)$"  # a number, or as in "+/-"

@@ -30,7 +30,11 @@ _ABUNDANCE_NAMES = (
     *("abundance", "duplicatecount", "clones", "clonecount", "readcount", "templates"),
     *("counttemplatesreads", "counttemplates", "countreads"),
 )
-_RESERVED = ("length", *BOOKKEEPING)
+# The columns that only a store of sequences has.
+_RESERVED = (
+    *("length", "strand", "group", "group_size", "representative", *BOOKKEEPING),
+    *("lineage", "original_lineage", "suggested_lineage", "suspect_rank"),
+)
 
 
 @dataclass
@@ -114,7 +118,9 @@ def read_sequences(
     alphabet, status, warnings = _clean(raw, alphabet)
     origin = "" if file_labels is None else f" from {len(paths)} files"
     notes = [f"Read {counted(count, alphabet + ' sequence')}{origin}.", *notes, *raw.notes]
-    labelling = Labelling(label_column, label_regex, label_rank, metadata, labels, keep_na, True)
+    labelling = Labelling(
+        label_column, label_regex, label_rank, metadata, labels, keep_na, lineages=True
+    )
     layout = Layout(
         label_regex=label_regex, has_headers=raw.has_headers, spelling=usual, is_known=True
     )

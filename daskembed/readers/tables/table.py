@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -18,7 +18,7 @@ from daskembed.wording import counted, listed, shown
 
 TEXT = pa.large_string()
 HeaderTest = Callable[[list[str]], bool]
-TableSource = files.PathLike | pd.DataFrame | pd.Series | Mapping[str, object]
+TableSource: TypeAlias = files.PathLike | pd.DataFrame | pd.Series | Mapping[str, object]
 # How a cell holds the name NA, which R writes in quotes to tell it from a missing value.
 _QUOTED_NA = "\x02NA"
 
