@@ -86,6 +86,13 @@ class Batch(ABC):
             log.info("These records are in the store already.")
         return True
 
+    def read_as_in_format_1(self, store: Snapshot) -> None:
+        """The readers of format 1 kept fewer columns. Only those tell whether this is its input."""
+        stored = [name for name in store.columns_of(0) if name != "length"] if store.inputs else []
+        if self.table is not None and stored and set(stored) <= set(self.table):
+            digests = fingerprint("", np.empty(0), self.table[stored])
+            self.fingerprint["columns"] = digests["columns"]
+
     def found_in(self, store: Snapshot, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Which of this input's records are among some stored ones, and which of those are here.
 

@@ -122,6 +122,8 @@ def _resumed(store: StoreWriter, wanted: Recipe, batch: Batch) -> Recipe:
             f"{store.path} was made with {difference}; choose another store, or pass --overwrite"
         )
 
+    if _SETTINGS not in manifest.first_command:
+        batch.read_as_in_format_1(store)
     for part, digest in batch.fingerprint.items():
         if manifest.fingerprint.get(part) != digest:
             raise refusal(f"other {part}")
