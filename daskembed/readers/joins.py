@@ -161,9 +161,12 @@ def _chosen(found: list[Join], what: str) -> Join:
     """The column that is the key. Two that match the records differently stop the run."""
     named = [each for each in found if _KEY_NAME.fullmatch(key(each.table.names[each.column]))]
     real = [each for each in found if not _counts_rows(each) or each in named]
+    if not real and _are_in_sequence(found[0].cells):
+        _refuse_row_numbers(found[0].table, what)
     most = max(each.matched for each in real or found)
     rivals = [each for each in real or found if 2 * each.matched > most]
     rivals = [each for each in rivals if each in named] or rivals
+    rivals = [each for each in rivals if len(each.cells.unique()) == len(each.cells)] or rivals
     best = max(rivals, key=lambda each: each.matched)
     for other in rivals:
         if pc.any(pc.not_equal(best.rows, other.rows)).as_py():
@@ -173,6 +176,20 @@ def _chosen(found: list[Join], what: str) -> Join:
                 "name the right one 'id', and the other something else"
             )
     return best
+
+
+def _are_in_sequence(numbers: pa.Array) -> bool:
+    return bool((np.diff(numbers.cast(pa.float64()).to_numpy()) == 1).all())
+
+
+def _refuse_row_numbers(table: Table, what: str) -> None:
+    """They are no key where another column says that it is."""
+    for name in table.names:
+        if _KEY_NAME.fullmatch(key(name)):
+            raise InputError(
+                f"{table.name}: {shown(name)} holds none of the {what}, and only the row numbers "
+                "do; name those 'id' if they are the key"
+            )
 
 
 def _counts_rows(found: Join) -> bool:

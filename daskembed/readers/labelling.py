@@ -166,8 +166,9 @@ def _rank_columns(table: Table) -> dict[str, int]:
 
 
 def _is_taxonomy(columns: Mapping[str, int]) -> bool:
-    """Proteins have domains, classes and families too, but no order, phylum or genus."""
-    return len(columns) > 1 and not {"phylum", "order", "genus"}.isdisjoint(columns)
+    """Other things have a domain, a class, an order or a family too."""
+    is_telling = "phylum" in columns or "genus" in columns or {"order", "family"} <= set(columns)
+    return len(columns) > 1 and is_telling
 
 
 def _rank_copied(table: Table, label: int, columns: Mapping[str, int]) -> str | None:

@@ -153,6 +153,18 @@ def test_clades_take_no_rank(text, expected):
     assert " ".join(parsed.get(rank, ["-"])[0] for rank in lineages.RANKS) == expected
 
 
+def test_a_genus_of_several_words_is_no_species():
+    genera = ["Alphus sensu stricto 1", "[Betus] prima group", "Candidatus Gammus", "Clade Ia"]
+    parsed = lineages.parse([f"Bacteria;A;B;Alphales;Alphaceae;{genus};" for genus in genera])
+    assert parsed["genus"] == genera and "species" not in parsed
+
+
+def test_pr2_keeps_its_places_where_a_lineage_stops_early():
+    whole = "Eukaryota:plas;S:plas;P:plas;Sub:plas;C:plas;O:plas;F:plas;G:plas;G_prima:plas"
+    parsed = lineages.parse([whole, "Eukaryota;S;P;Metazoa;Arthropoda;O"])
+    assert (parsed["order"], parsed["genus"]) == (["O:plas", "O"], ["G:plas", ""])
+
+
 @pytest.mark.parametrize(
     "texts",
     [["kinase; membrane; ATP"], ["Cytoplasm; Nucleus; Secreted"], ["a.1.1.1"], ["GO:1;GO:2;GO:3"]],

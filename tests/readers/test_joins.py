@@ -37,6 +37,11 @@ def test_two_keys_that_disagree_stop():
         join(table, ["a", "b"], "IDs")
 
 
+def test_row_numbers_do_not_stand_in_for_a_key_that_fails():
+    with pytest.raises(InputError, match="only the row numbers"):
+        join(parse_table("meta", ",id,label\n1,a,x\n2,b,y\n"), ["1", "2"], "IDs")
+
+
 def test_a_named_key_wins_over_another_column_of_ids():
     table = parse_table("meta", "nearest,id,label\na,b,x\nb,a,y\n")
     assert join(table, ["a", "b"], "IDs").rows.to_pylist() == [1, 0]

@@ -71,8 +71,8 @@ def without_placeholders(names: Sequence[str]) -> list[str]:
 
 
 def stem(name: str) -> str:
-    """Without the number or letter that MIDORI, RDP and GTDB add, and Greengenes' brackets."""
-    return re.sub(r"[_ ](\d+|[A-Z])$", "", name).strip("[]")
+    """Without the suffix that MIDORI, RDP, GTDB and PR2 add, and Greengenes' brackets."""
+    return re.sub(r"([_ ](\d+|[A-Z])|:[a-z]+)$", "", name).strip("[]")
 
 
 def rank_by_ending(name: str, *, prokaryote: bool) -> str | None:

@@ -24,7 +24,7 @@ _IN_HEADER = re.compile(
     rf"""(?<![^\s|;=,:~"])(?:
         (?<=tax=)[a-z]:[^;\t]*                                      # SINTAX
       | (?:(?:sk|[dkpcofgr]|D_0)__|(?:domain|(?:super)?kingdom)[:_]|[dk]:
-          | (?:{_HIGHEST.replace(" ", "[ ]")})(?:_\d+|\([\d.]+\))?(?=;|[|,][^|,\t]*[|,]))
+          | (?:{_HIGHEST.replace(" ", "[ ]")})(?:_\d+|:[a-z]+|\([\d.]+\))?(?=;|[|,][^|,\t]*[|,]))
         [^\t]*
     )""",
     re.VERBOSE,

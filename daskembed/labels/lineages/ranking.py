@@ -20,6 +20,7 @@ from daskembed.labels.lineages.names import (
     FAMILY,
     GENUS,
     KINGDOM,
+    KINGDOMS,
     ORDER,
     PHYLUM,
     PROKARYOTES,
@@ -44,9 +45,12 @@ _PR2: dict[int, Ranks] = {
 
 
 def rank_names(lineages: Sequence[Names]) -> list[Ranks]:
-    """The rank of each name of each lineage, or None for a name that has no column."""
-    if _is_pr2(lineages):
-        return [_PR2[len(names)] for names in lineages]
+    """The rank of each name of each lineage, or None for a name that has no column.
+
+    There may be more ranks than names.
+    """
+    if fixed := _pr2_ranks(lineages):
+        return [fixed] * len(lineages)
     sample = lineages[:: len(lineages) // 1000 + 1]
     ends_in_species = 2 * sum(map(_ends_in_binomial, sample)) > len(sample)
     # Most lineages differ only in the species, so what is above it is ranked once.
@@ -56,27 +60,44 @@ def rank_names(lineages: Sequence[Names]) -> list[Ranks]:
         for names in lineages
     ]
     _fill_gaps(heads := [_Lineage(*key) for key in numbers])
-    # A lineage that has no species is one name shorter than its ranks.
     ranks = [[*head.ranks, SPECIES] for head in heads]
     return [ranks[number] for number in head_of]
 
 
-def _is_pr2(lineages: Sequence[Names]) -> bool:
-    if {len(names) for names in lineages} not in ({8}, {9}):
-        return False
-    joined = sum(names[-1].startswith(f"{names[-2]}_") for names in lineages)
-    second = {_ending(names[1], stem(names[0]) in PROKARYOTES) for names in lineages}
-    return 2 * joined > len(lineages) and KINGDOM not in second
+def _pr2_ranks(lineages: Sequence[Names]) -> Ranks | None:
+    """PR2 is known by its 8 or 9 names, of which the last is written 'Genus_species'."""
+    depth = max(map(len, lineages), default=0)
+    if depth not in _PR2:
+        return None
+    named = [names for names in lineages[:1000] if len(names) > 3]
+    joined = [names for names in named if names[-1].startswith(f"{_stem(names[-2])}_")]
+    whole = [names for names in joined if len(names) == depth]
+    has_subranks = any(
+        _ending(names[1], True) == KINGDOM
+        or names[1] in KINGDOMS
+        or (names[0] in PROKARYOTES and names[3].endswith("idae"))
+        for names in whole
+    )
+    # A name such as 'Dinophyceae_X' may end a lineage that stops early.
+    are_whole = all(len(names) == depth or is_placeholder(names[-1]) for names in joined)
+    is_usual = 2 * len(whole) > sum(len(names) == depth for names in named)
+    return _PR2[depth] if is_usual and are_whole and not has_subranks else None
 
 
 def _ends_in_binomial(names: Names) -> bool:
     """As 'Vibrio cholerae' and 'uncultured bacterium' do, and the genus 'Bacillus a' does not."""
-    return re.match(r"(?!Candidatus)\S+ [a-z]{2}", names[-1]) is not None
+    return re.match(r"(?!Candidatus)\S+ [a-z]{2}", names[-1]) is not None and not _is_group(
+        names[-1]
+    )
+
+
+def _is_group(name: str) -> bool:
+    return " sensu " in name or name.endswith((" group", " complex", " clade"))
 
 
 def _without_species(names: Names, ends_in_species: bool) -> tuple[Names, bool]:
     """The names above the species, and whether the species shows the last to be its genus."""
-    if len(names) < 2 or names[-1].endswith((" group", " complex")):
+    if len(names) < 2 or _is_group(names[-1]):
         return names, False
     last, genus = names[-1], _stem(names[-2])
     epithet = _EPITHET.match(last, len(genus)) if genus and last.startswith(genus) else None

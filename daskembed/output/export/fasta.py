@@ -18,7 +18,7 @@ log = logging.getLogger(__name__)
 
 _BLOCK = 2**14
 _ORIGINAL_COLUMNS = (
-    *("id", "label", "description", "header", "spelling", "strand", "group_size", "lineage"),
+    *("id", "label", "description", "header", "spelling", "group_size", "lineage"),
     *("original_label", "original_lineage"),
 )
 

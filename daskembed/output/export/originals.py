@@ -14,6 +14,7 @@ from daskembed.readers.labelling import label_span
 from daskembed.readers.layout import Layout
 from daskembed.readers.sequences.spelling import spelled
 from daskembed.store import Store, snapshot_of
+from daskembed.store.strands import was_turned
 
 
 class Source:
@@ -25,10 +26,9 @@ class Source:
     def sequences(self, table: pd.DataFrame) -> list[str]:
         """Each with its own letters, strand and line breaks."""
         sequences = self.store.sequences(table.index.to_numpy())
-        if not self.layout.is_known:  # a column named `strand` or `spelling` is then the user's
+        sequences = turned(sequences, was_turned(snapshot_of(self.store), table.index.to_numpy()))
+        if not self.layout.is_known:  # a column named `spelling` is then the user's
             return sequences
-        if "strand" in table:
-            sequences = turned(sequences, (table["strand"] == "-").to_numpy())
         usual = self.layout.spelling
         if not usual and "spelling" not in table:
             return sequences
