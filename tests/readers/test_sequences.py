@@ -11,7 +11,7 @@ from Bio.Seq import Seq
 from Bio.SeqRecord import SeqRecord
 
 from daskembed.errors import InputError
-from daskembed.readers import clean_sequences, limits, read_sequences
+from daskembed.readers import clean_sequences, limits, read_sequence_batches, read_sequences
 
 FASTA = ">a first one\nACGT\nAC\n>b\nggcc\n"
 
@@ -38,6 +38,17 @@ def test_compression_is_known_by_content(write, compress):
     records = read_sequences(write(compress(FASTA.encode())))
     assert columns(records) == (["a", "b"], ["", ""], ["ACGTAC", "GGCC"])
     assert records.table["description"].tolist() == ["first one", ""]
+
+
+@pytest.mark.parametrize("record", [">{} x\r\nacg\r\nu\r\n", "@{} x\nACGT\n+\n@III\n", "{},ACGT\n"])
+def test_batches_hold_the_whole_file(write, record):
+    path = write(gzip.compress("".join(record.format(f"s{row}") for row in range(99)).encode()))
+    batches = list(read_sequence_batches(path, n_letters=500))
+    assert len(batches) == (1 if "," in record else 20)
+    assert [name for each in batches for name in each.table["id"]] == columns(read_sequences(path))[
+        0
+    ]
+    assert [sequence for each in batches for sequence in each.sequences] == ["ACGT"] * 99
 
 
 def test_zstd(tmp_path):
