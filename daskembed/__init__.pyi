@@ -27,7 +27,7 @@ from .pipeline.expression.comparison import compare as compare
 from .pipeline.expression.enrichment import enrich as enrich
 from .pipeline.expression.job import map_expression as map_expression
 from .pipeline.plan import Plan as Plan
-from .pipeline.searching import search as search
+from .pipeline.searching.command import search as search
 from .pipeline.sequences.groups import group as group
 from .pipeline.sequences.job import map_sequences as map_sequences
 from .profiles.points import f_points as f_points

@@ -1,6 +1,7 @@
 """The commands that read a store."""
 
 from importlib.util import find_spec
+from textwrap import shorten
 from typing import Annotated
 
 import typer
@@ -55,15 +56,20 @@ def info(store: StoreArgument, printing: Printing) -> None:
 
 
 def search(options: Search, printing: Printing) -> None:
-    """List the records nearest to a query.
+    """List the records that are nearest to a query, or that contain it.
 
     \b
     Examples:
-      daskembed search parts.zarr BBa_B0034
-      daskembed search parts.zarr AAAGAGGAGAAA -n 3
+      daskembed search parts.zarr BBa_B0034 BBa_J23100 -n 3
+      daskembed search parts.zarr AAAGAGGAGAAA --contains
       daskembed search parts.zarr new_parts.fasta --json
     """
-    print_table(de.search(**vars(options)), printing.json)
+    query = options.query[0] if len(options.query) == 1 else options.query
+    hits = de.search(**vars(options) | {"query": query})
+    if not printing.json:
+        hits["description"] = [shorten(text, 60, placeholder="...") for text in hits["description"]]
+        hits = hits.drop(columns=[name for name in ("label", "description") if not any(hits[name])])
+    print_table(hits, printing.json)
 
 
 def compare(options: Compare, printing: Printing) -> None:

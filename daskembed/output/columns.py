@@ -1,13 +1,12 @@
 """Which of a store's columns the report and the viewer show, and what daskembed's own ones mean."""
 
-import re
-
 import numpy as np
 import pandas as pd
 
 from daskembed.labels.lineages import RANKS
 from daskembed.output.colors import PALETTE
 from daskembed.store import Store
+from daskembed.store.descriptions import description_column as description_column
 
 # What daskembed says of a record, and not what the record is. A search for text passes these by.
 JUDGEMENTS = (
@@ -26,7 +25,6 @@ MEANINGS = {
     "representative": "Whether a record stands for its group",
 }
 _FOR_EXPORT = ("header", "spelling")
-_DESCRIBING = re.compile(r"(?i)desc|product|title|definition|annotation|name")
 
 
 def descriptive_columns(store: Store) -> list[str]:
@@ -37,13 +35,6 @@ def descriptive_columns(store: Store) -> list[str]:
 
 def ranks_of(store: Store) -> list[str]:
     return [name for name in store.columns if name in RANKS] if "lineage" in store.columns else []
-
-
-def description_column(table: pd.DataFrame) -> str | None:
-    """The column that says best in words what a record is."""
-    texts = [name for name in table if table[name].dtype.kind == "O"]
-    named = [name for name in texts if _DESCRIBING.search(name)]
-    return min(named, key=lambda name: "desc" not in name.lower(), default=None)
 
 
 def default_column(table: pd.DataFrame, ranks: list[str], clusters: str | None) -> str:

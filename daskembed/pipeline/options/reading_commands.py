@@ -13,18 +13,27 @@ class Search(OnStore, groups.ExpressionReading, groups.SequenceReading, groups.R
     query: Any = argument(
         kw_only=False,
         default=None,
-        help="An ID in the store, a file, or a sequence.",
-        metavar="QUERY",
+        help="IDs or gene symbols in the store, files, or sequences.",
+        metavar="QUERY...",
         required=True,
     )
-    n: int = argument(
+    n: int | None = argument(
         kw_only=False,
-        default=10,
-        help="How many to list.",
+        default=None,
+        help="How many to list for each query: 10, or with --contains, all exact hits and 50 more.",
         flags=("-n",),
         metavar="N",
         between=(1, math.inf),
     )
+    contains: bool = option(False, help="Find the records that hold the query, on either strand.")
+    mismatches: int | None = option(
+        help="With --contains, list every hit within this many edits; by default, as many edits "
+        "as chance cannot explain, up to a quarter of the query.",
+        metavar="N",
+        between=(0, math.inf),
+    )
+    details: bool = option(True, help="Align and describe each hit.", python_only=True)
+    alignments: bool = option(False, help="Add the column `alignment`.", python_only=True)
     rows: Any = option(help="Stored records to search for, in place of a query.", python_only=True)
 
 
