@@ -53,6 +53,7 @@ STEPS = {
     "validation": "daskembed.pipeline.expression.validation:ValidationStep",
     "neighbors": "daskembed.pipeline.steps.neighbors:NeighborsStep",
     "groups": "daskembed.pipeline.sequences.groups:GroupsStep",
+    "communities": "daskembed.pipeline.sequences.communities:CommunitiesStep",
     "audit": "daskembed.pipeline.steps.audit:AuditStep",
     "quality": "daskembed.pipeline.steps.quality:QualityStep",
 }

@@ -26,6 +26,7 @@ def describe(store: "de.Store") -> list[str]:
         *lines,
         *clusters,
         *describe_enrichment(store),
+        *_graph(store),
         *_maps(store),
         *describe_groups(store),
         *_audit(store),
@@ -35,6 +36,18 @@ def describe(store: "de.Store") -> list[str]:
 
 def _summary(store: "de.Store", result: str) -> dict[str, Any]:
     return store.summary(result) if result in store.results else {}
+
+
+def _graph(store: "de.Store") -> list[str]:
+    lines = []
+    if recall := _summary(store, "neighbors").get("recall"):
+        lines.append(
+            f"Approximate neighbours: {recall['near']:.1%} of the 10 nearest were found, and "
+            f"{recall['overall']:.1%} of the {recall['k']} nearest (from a sample)."
+        )
+    if count := _summary(store, "communities").get("k"):
+        lines.append(f"Clusters, as communities of the neighbour graph: {count:,}.")
+    return lines
 
 
 def _maps(store: "de.Store") -> list[str]:

@@ -5,15 +5,9 @@ import math
 import numpy as np
 from scipy import sparse
 
-from daskembed.errors import InputError
 from daskembed.neighbors.inheritance import inherited
 
 N_EDGES = 10  # from each item, to its nearest. Weights would break up families with no structure
-
-
-def check_resolution(resolution: float) -> None:
-    if not 0 < resolution < np.inf:
-        raise InputError(f"--resolution must be more than 0, not {resolution}")
 
 
 def communities(indices: np.ndarray, resolution: float = 1.0, seed: int = 0) -> np.ndarray:
@@ -50,7 +44,6 @@ def _edges(indices: np.ndarray, n: int) -> sparse.csr_array:
 def _leiden(edges: sparse.csr_array, resolution: float, seed: int) -> np.ndarray:
     from graspologic_native import leiden_csr
 
-    check_resolution(resolution)
     n = edges.shape[0]
     if not edges.nnz:
         return np.arange(n, dtype=np.int32)

@@ -16,6 +16,7 @@ class Size:
     n_landmarks: int = 0  # the items that every other is compared with; all on the exact route
     n_times: int = 0
     streamed: bool = False  # whether the profiles are too many to gather
+    exact_neighbors: bool = False  # whether the user has asked for them, whatever they cost
 
     @property
     def exact(self) -> bool:
@@ -38,15 +39,6 @@ class Size:
         if self.lengths is None:
             return 0
         return 150e6 + 4 * self.n_landmarks**2 + 100 * self.n_records
-
-    def search_seconds(self) -> float:
-        """To find every item's exact neighbours, on one core."""
-        if self.lengths is None:
-            one = np.array([self.n_times])
-            return self.n_items**2 * self.distance.seconds(one, one)
-        if self.exact:  # they are read off the matrix
-            return 0.0
-        return 0.6 * self.distance.seconds(self.lengths, self.lengths)
 
 
 @dataclass(frozen=True)

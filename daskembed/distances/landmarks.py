@@ -5,6 +5,7 @@ import numpy as np
 from daskembed.errors import InputError
 
 DEFAULT_LANDMARKS = 1536  # three full groups of the kernel's lanes
+COSTLY_LANDMARKS = 512  # for long sequences, where more would take most of the job's time
 MOST_EXACT = 30_000  # past this many items, shortest paths take longer than landmarks are worth
 N_NEIGHBORS = 90  # enough for t-SNE at a perplexity of 30, and for the audit
 N_FEATURES = 256  # the distances to this many items describe each one to the audit

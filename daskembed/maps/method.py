@@ -10,6 +10,7 @@ import numpy as np
 from daskembed import defaults
 from daskembed.distances.costs import Cost, Size
 from daskembed.distances.protocol import Distance
+from daskembed.maps.tsne import N_GUIDES, place_by_neighbors
 from daskembed.neighbors.exact import Neighbors
 from daskembed.parallel.blocks import Derived
 
@@ -82,9 +83,10 @@ class MapMethod(ABC):
     def place(self, arrays: Mapping[str, Any], space: Space, rows: slice) -> Coordinates:
         """Put later items on the map of `space`, given its stored `arrays` and "coordinates".
 
-        Without a formula of its own, a map puts each at the median of its three nearest.
+        Without a formula of its own, a map puts each among its nearest mapped items.
         """
-        return place_by_neighbors(arrays["coordinates"][: space.n_items], space.nearest(rows, 3))
+        embedding = arrays["coordinates"][: space.n_items]
+        return place_by_neighbors(embedding, space.nearest(rows, N_GUIDES))
 
     def for_size(self, size: Size) -> Self:
         """With the defaults that depend on the data filled in."""
@@ -96,10 +98,3 @@ class MapMethod(ABC):
     def for_clustering(self, coordinates: np.ndarray) -> np.ndarray:
         """What k-means should see of the map."""
         return coordinates
-
-
-def place_by_neighbors(embedding: np.ndarray, neighbors: Neighbors) -> np.ndarray:
-    """The median of each item's three nearest, or the place of its twin."""
-    twin = neighbors.distances[:, :1] == 0
-    near = embedding[neighbors.indices[:, :3]]
-    return np.where(twin, near[:, 0], np.median(near, axis=1))

@@ -9,12 +9,19 @@ import numpy as np
 from daskembed import defaults
 from daskembed.distances.costs import Cost, Size
 from daskembed.distances.measures import MEASURES, Measure
-from daskembed.maps.method import Fit, MapMethod, Space, place_by_neighbors
-from daskembed.maps.tsne import check_perplexity, tsne
-from daskembed.neighbors.exact import nearest, nearest_others
+from daskembed.maps.method import Fit, MapMethod, Space
+from daskembed.maps.tsne import MOST_FITTED, N_GUIDES, check_perplexity, place_by_neighbors, tsne
+from daskembed.neighbors.costs import graph_seconds
+from daskembed.neighbors.search import find_nearest, find_others
 
 _MAX_DEFAULT_PERPLEXITY = 100
-_SECONDS_AN_ITEM = 5e-3
+_SECONDS_TO_FIT, _SECONDS_TO_PLACE = 4e-4, 1e-5  # an item
+
+
+def _cost(n_items: int, perplexity: float) -> Cost:
+    fitted = min(n_items, MOST_FITTED)
+    seconds = _SECONDS_TO_FIT * fitted + _SECONDS_TO_PLACE * n_items
+    return Cost(perplexity * (24 * n_items + 130 * fitted), local_seconds=seconds)
 
 
 @dataclass(frozen=True)
@@ -33,9 +40,7 @@ class TsneMethod(MapMethod):
         return Fit(tsne(neighbors, space.features, self.dims, self.perplexity, self.seed))
 
     def cost(self, size: Size) -> Cost:
-        return Cost(
-            180 * self.perplexity * size.n_items, local_seconds=_SECONDS_AN_ITEM * size.n_items
-        )
+        return _cost(size.n_items, self.perplexity)
 
 
 @dataclass(frozen=True)
@@ -60,7 +65,7 @@ class ProfileTsne(MapMethod):
         profiles = space.profiles()[:]
         usable, perplexity = ~np.isnan(profiles[:, 0]), self._perplexity(profiles.shape[1])
         points = self.measure.points(profiles[usable])
-        neighbors = nearest_others(points, min(int(3 * perplexity), len(points) - 1), self.measure)
+        neighbors, _ = find_others(points, min(int(3 * perplexity), len(points) - 1), self.measure)
         coordinates = np.full((len(profiles), self.dims), np.nan, np.float32)
         coordinates[usable] = tsne(neighbors, points, self.dims, perplexity, self.seed)
         return Fit(coordinates)
@@ -68,15 +73,14 @@ class ProfileTsne(MapMethod):
     def place(self, arrays: Mapping[str, Any], space: Space, rows: slice) -> np.ndarray:
         old, new = (self.measure.points(p[:]) for p in (space.profiles(), space.profiles(rows)))
         embedding = arrays["coordinates"][: len(old)]
-        placed = place_by_neighbors(embedding, nearest(new, old, 3, self.measure))
+        placed = place_by_neighbors(embedding, find_nearest(new, old, N_GUIDES, self.measure)[0])
         return np.where(np.isnan(new[:, :1]), np.nan, placed)
 
     def cost(self, size: Size) -> Cost:
-        return Cost(
-            memory=size.n_items * (8 * size.n_times + 180 * self._perplexity(size.n_times)),
-            local_seconds=_SECONDS_AN_ITEM * size.n_items,
-            shared_seconds=size.search_seconds(),
-        )
+        perplexity = self._perplexity(size.n_times)
+        cost = _cost(size.n_items, perplexity)
+        searching = size.n_items * (1000 + 8 * size.n_times + 24 * perplexity)
+        return replace(cost, memory=cost.memory + searching, shared_seconds=graph_seconds(size))
 
     def _perplexity(self, n_times: int) -> float:
         return self.perplexity or float(min(self.values_a_time * n_times, _MAX_DEFAULT_PERPLEXITY))

@@ -69,7 +69,7 @@ def approximate_others(
     leaves, keys = Leaves(order, starts), _bounded_keys(bounds, width)
     if known is not None:
         _start_from(known, leaves, keys[:n_old])
-    ordered = scratch.share("items", take(items[:], order))
+    ordered = scratch.share("items", take(items[:], order), leaf_size)
     sample = n_old + _sample(len(items) - n_old)
 
     def search_sample() -> Arrays:
@@ -81,7 +81,8 @@ def approximate_others(
         return keys[:, 1 : _N_LINKS + 1].astype(np.int32)
 
     (true,) = scratch.once("sample", search_sample)
-    search = _Search(distance, ordered, leaves, ordered, routes, keys, n_old, scratch, run)
+    shared_routes = scratch.share("routes", routes)
+    search = _Search(distance, ordered, leaves, ordered, shared_routes, keys, n_old, scratch, run)
     recall = search.until_enough(
         links_after_round, lambda: Recall.of(split_keys(keys[leaves.places[sample], 1:])[1], true)
     )
@@ -97,7 +98,7 @@ def approximate_nearest(
     distance: Distance,
     leaf_size: int,
     landmarks: Landmarks,
-    graph: Neighbors,
+    graph: np.ndarray,
 ) -> tuple[Neighbors, Recall] | None:
     """Each query's k nearest references, whose own neighbours `graph` holds. None as above.
 
@@ -109,7 +110,7 @@ def approximate_nearest(
     routes = index.routes(to_landmarks)
     order = np.argsort(routes[:, 0], kind="stable")  # so that a task needs few leaves
     keys = _bounded_keys(likely_bounds(to_landmarks, width, len(references))[order], width)
-    links = leaves.places[graph.indices[leaves.order, :_N_LINKS]]
+    links = leaves.places[graph[leaves.order, :_N_LINKS]]
     queries, sample = take(queries, order), _sample(len(queries))
     true = nearest(take(queries, sample), references, k, distance).distances
 
@@ -133,7 +134,7 @@ class _Search:
     references: Items
     leaves: Leaves
     queries: Items
-    routes: np.ndarray
+    routes: Items
     keys: np.ndarray
     n_old: int
     scratch: Scratch
@@ -169,7 +170,7 @@ class _Search:
             self.leaves.starts,
             share(f"links-{number}", links),
             self.queries,
-            share(f"routes-{number}", self.routes[:, effort.routes]),
+            self.routes,
             share(f"keys-{number}", self.keys),
             share(f"visited-{number}", visited),
             self.n_old,

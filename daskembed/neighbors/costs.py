@@ -3,12 +3,13 @@
 No figure here depends on the machine or on its workers, since the choice shapes the result.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
 from daskembed.distances.collection import Items, take
+from daskembed.distances.costs import Size
 from daskembed.distances.landmarks import evenly
 from daskembed.distances.protocol import Distance
 
@@ -19,21 +20,23 @@ _USUAL_VISITS = 10
 _VISIT_SECONDS = 2e-5  # of distances, at the least, to repay the bookkeeping of a visit
 _INDEXING_SECONDS, _QUERY_SECONDS = 3e-5, 1e-4  # for each reference, and each query
 _LEAF_SIZES = (256, 512, 1024, 2048)
+_SAMPLED_SIZES = 8192
 
 
 @dataclass(frozen=True)
 class Costs:
     pair: float  # the seconds for a typical one
+    always_exact: bool = False  # as the user may ask
 
     @classmethod
     def of(cls, sizes: np.ndarray, distance: Distance) -> Self:
-        """From the sizes of the items, or of a sample of them."""
-        sizes = np.sort(sizes)
+        """From what each item's cost grows with."""
+        sizes = np.sort(sizes[evenly(len(sizes), _SAMPLED_SIZES)])
         return cls(distance.seconds(sizes, sizes) / max(len(sizes), 1) ** 2)
 
     @classmethod
     def among(cls, items: Items, distance: Distance) -> Self:
-        return cls.of(distance.sizes(take(items, evenly(len(items), 8192))), distance)
+        return cls.of(distance.sizes(take(items, evenly(len(items), _SAMPLED_SIZES))), distance)
 
     @property
     def leaf_size(self) -> int:
@@ -50,12 +53,23 @@ class Costs:
 
     def prefer_exact(self, n_queries: int, n_references: int, setup: float = 0) -> bool:
         """`setup` is what only the approximate search would have to do first."""
+        if self.always_exact:
+            return True
         approximate = setup + self.approximate(n_queries, n_references)
         return self.exact(n_queries, n_references) <= max(CHEAP_SECONDS, 2 * approximate)
 
     def graph(self, n: int) -> float:
         """The neighbours of n items among each other, by the search that would be chosen."""
         return self.exact(n, n) if self.prefer_exact(n, n) else self.approximate(n, n)
+
+
+def graph_seconds(size: Size) -> float:
+    """What a job's neighbour graph takes. On the exact route, it is read off the matrix."""
+    if size.exact:
+        return 0.0
+    sizes = np.full(1, size.n_times) if size.lengths is None else size.lengths
+    costs = replace(Costs.of(sizes, size.distance), always_exact=size.exact_neighbors)
+    return costs.graph(size.n_items)
 
 
 def n_sampled(n_queries: int) -> int:

@@ -82,14 +82,15 @@ def find_others(
     distance: Distance,
     *,
     known: Neighbors | None = None,
+    costs: Costs | None = None,
     landmarks: Callable[[], Landmarks] | None = None,
     scratch: Scratch | None = None,
 ) -> tuple[Neighbors, Recall | None]:
     """Each item's k nearest others, and the recall unless the search was exact.
 
-    `known` is the answer for the first items alone. `landmarks` gives distances that are at hand.
+    `known` is the answer for the first items alone. The other options save work.
     """
-    n, costs = len(items), Costs.among(items, distance)
+    n, costs = len(items), costs or Costs.among(items, distance)
     n_new = n if known is None else n - len(known.indices)
     # Exact search meets a pair of an old and a new item from both sides.
     if k <= _MOST_NEIGHBORS and not costs.prefer_exact(min(n, 2 * n_new), n):
@@ -108,14 +109,15 @@ def find_nearest(
     k: int,
     distance: Distance,
     *,
-    graph: Callable[[], Neighbors] | None = None,
+    costs: Costs | None = None,
+    graph: Callable[[], np.ndarray] | None = None,
     landmarks: Callable[[], Landmarks] | None = None,
 ) -> tuple[Neighbors, Recall | None]:
     """Each query's k nearest references, and the recall unless the search was exact.
 
-    `graph` gives the references' own neighbours, and `landmarks` their distances, if at hand.
+    The options save work: `graph` gives the numbers of the references' own neighbours.
     """
-    costs, n = Costs.among(references, distance), len(references)
+    costs, n = costs or Costs.among(references, distance), len(references)
     setup = 0 if graph else costs.graph(n)
     if k <= _MOST_NEIGHBORS and not costs.prefer_exact(len(queries), n, setup):
         from daskembed.neighbors.approximate import approximate_nearest
@@ -124,7 +126,7 @@ def find_nearest(
         if graph:
             linked = graph()
         else:
-            linked = find_others(references, _N_LINKED, distance, landmarks=landmarks)[0]
+            linked = find_others(references, _N_LINKED, distance, landmarks=landmarks)[0].indices
         size = costs.leaf_size
         if result := approximate_nearest(
             queries, references, k, distance, size, landmarks(), linked

@@ -35,7 +35,7 @@ class Round:
     starts: np.ndarray  # of each leaf among the references
     links: Items  # for each reference, its few nearest neighbours
     queries: Items
-    routes: Items  # the leaves that each query is to visit, before any election
+    routes: Items  # for each query, the leaves nearest to its sketch
     keys: Items  # each query's neighbours so far
     visited: Items  # and the leaves that it has met, padded with -1
     n_old: int  # the first queries and references, which have met each other already
@@ -43,7 +43,7 @@ class Round:
     def __call__(self, rows: slice) -> tuple[np.ndarray, np.ndarray]:
         """The keys and the visited leaves of these queries, after this round."""
         visitors = _Visitors(self, rows)
-        visitors.follow(self.routes[rows])
+        visitors.follow(self.routes[rows][:, self.effort.routes])
         for _ in range(self.effort.elections):
             visitors.visit(visitors.elect())
         width = max(1, np.count_nonzero(visitors.visited >= 0, axis=1).max())

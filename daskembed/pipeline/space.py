@@ -1,6 +1,7 @@
 """A store's items and the distances between them, whichever kind they are."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property, partial
 
 import numpy as np
@@ -11,13 +12,12 @@ from daskembed.distances.infix import InfixDistance
 from daskembed.distances.landmarks import N_FEATURES, evenly
 from daskembed.distances.measures import MEASURES
 from daskembed.distances.protocol import Distance
-from daskembed.neighbors.exact import (
-    Neighbors,
-    nearest,
-    nearest_in_matrix,
-    nearest_others,
-    without_self,
-)
+from daskembed.neighbors.costs import Costs
+from daskembed.neighbors.exact import Neighbors, nearest_in_matrix, without_self
+from daskembed.neighbors.landmarks import N_LANDMARKS, Landmarks
+from daskembed.neighbors.recall import Recall
+from daskembed.neighbors.scratch import Scratch
+from daskembed.neighbors.search import find_nearest, find_others
 from daskembed.parallel.blocks import BLOCK_ROWS, Derived
 from daskembed.parallel.execution import in_threads, run, spans
 from daskembed.store import Snapshot
@@ -72,11 +72,60 @@ class Space:
             arrays = [self.store.array("neighbors", name) for name in Neighbors._fields]
             if k <= arrays[0].shape[1]:
                 return Neighbors(*(array[:, :k] for array in arrays))
-        return self.search(k)
+        return self.search(k)[0]
 
-    def search(self, k: int, known: Neighbors | None = None) -> Neighbors:
-        """Each item's k nearest others. `known` is the answer for the first items alone."""
-        return nearest_others(self.items, k, self.ranking, known)
+    def search(
+        self, k: int, known: Neighbors | None = None, scratch: Scratch | None = None
+    ) -> tuple[Neighbors, Recall | None]:
+        """Each item's k nearest others, and their recall if the search is approximate.
+
+        `known` is the answer for the first items alone.
+        """
+        return find_others(
+            self.items,
+            k,
+            self.ranking,
+            known=known,
+            costs=self.costs,
+            landmarks=self._landmarks,
+            scratch=scratch,
+        )
+
+    def nearest_to(self, queries: Items, k: int, distance: Distance | None = None) -> Neighbors:
+        """Each query's k nearest items, by `ranking` unless a distance is given.
+
+        The search is exact unless the queries are many.
+        """
+        stored = self.store.results.get("neighbors")
+        graph = self._stored_indices if stored and stored.n_inputs >= self.n_inputs else None
+        return find_nearest(
+            queries,
+            self.items,
+            k,
+            distance or self.ranking,
+            costs=self.costs,
+            graph=graph,
+            landmarks=self._landmarks,
+        )[0]
+
+    @property
+    def searches_exactly(self) -> bool:
+        """Whether `search` finds the whole graph exactly."""
+        return self.costs.prefer_exact(self.n_items, self.n_items)
+
+    @cached_property
+    def costs(self) -> Costs:
+        sizes = self.distance.sizes(self.items[:1]) if self.lengths is None else self.lengths
+        always_exact = bool(self.store.manifest.settings.get("exact_neighbors"))
+        return replace(Costs.of(sizes, self.distance), always_exact=always_exact)
+
+    def _landmarks(self) -> Landmarks:
+        return Landmarks.among(self.items, self.distance)
+
+    def _stored_indices(self) -> np.ndarray:
+        """The stored graph, less any later items."""
+        indices = self.store.array("neighbors", "indices")[: self.n_items]
+        return np.where(indices < self.n_items, indices, -1)
 
     @cached_property
     def features(self) -> np.ndarray:
@@ -160,20 +209,33 @@ class SequenceSpace(Space):
 
     def nearest(self, rows: slice, k: int) -> Neighbors:
         later = self.store.array("sequences", "text").window(rows)
-        return nearest(later, self.items, k, self.ranking)
+        return self.nearest_to(later, k)
 
     def between(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         if max(np.max(rows), np.max(columns)) < self.n_landmarks:
             return self.measured[np.ix_(rows, columns)]
         return super().between(rows, columns)
 
-    def search(self, k: int, known: Neighbors | None = None) -> Neighbors:
+    def search(
+        self, k: int, known: Neighbors | None = None, scratch: Scratch | None = None
+    ) -> tuple[Neighbors, Recall | None]:
         if self.exact:
             ranked = self.measured
             if self.has_fragments:
                 ranked = demoted(ranked, self.lengths, self.lengths, self.marker_length)
-            return without_self(nearest_in_matrix(ranked, k + 1))
-        return super().search(k, known)
+            return without_self(nearest_in_matrix(ranked, k + 1)), None
+        return super().search(k, known, scratch)
+
+    @property
+    def searches_exactly(self) -> bool:
+        return self.exact or super().searches_exactly
+
+    def _landmarks(self) -> Landmarks:
+        if self.n_landmarks < N_FEATURES:
+            return super()._landmarks()
+        some = slice(None, None, N_FEATURES // N_LANDMARKS)
+        items = self.items[evenly(self.n_landmarks, N_FEATURES)[some]]
+        return Landmarks(items, self.distance, self.features[:, some])
 
     @cached_property
     def features(self) -> np.ndarray:

@@ -151,17 +151,13 @@ class Draft:
             for rows in blocks:
                 write(rows)
 
-    def scratch(
-        self, name: str, shape: tuple[int, ...], dtype: npt.DTypeLike, chunks: tuple[int, ...]
-    ) -> ClaimedArray:
-        """An array of work in progress. It outlives a kill, and goes when the result is whole."""
+    def scratch_folder(self) -> str:
+        """For work in progress. It outlives a kill, and goes when the result is whole.
+
+        It bears the draft's token, so a task that outlives its job misleads no other.
+        """
         self.begin(resume=True)
-        key = f"{self.name}/{_SCRATCH}/{name}"
-        try:
-            return self.claimed(key)
-        except DamagedStoreError:
-            self.store.root.create(key, shape, dtype, chunks)
-            return self.claimed(key)
+        return f"{self.name}/{_SCRATCH}/{self.token}"
 
     def column(self, name: str, array: str) -> None:
         """Show an array in the store's table. A 2-D one gives `name_1`, `name_2`..."""

@@ -11,7 +11,7 @@ from sklearn.manifold import TSNE, trustworthiness
 
 from daskembed.maps.affinities import conditional_affinities
 from daskembed.maps.descent import Forces
-from daskembed.maps.layout import layout, place_by_neighbors
+from daskembed.maps.tsne import place_by_neighbors, tsne
 from daskembed.neighbors.exact import Neighbors, nearest_in_matrix, without_self
 
 
@@ -51,7 +51,7 @@ def test_forces_agree_with_all_pairs(dims, spread):
 def test_as_trustworthy_as_scikit_learn():
     points = make_blobs(300, 10, centers=8, cluster_std=3, random_state=0)[0]
     ours, theirs = (
-        layout(graph_of(points), points, 2, 30, 0),
+        tsne(graph_of(points), points, 2, 30, 0),
         TSNE(max_iter=400).fit_transform(points),
     )
     assert trustworthiness(points, ours) > trustworthiness(points, theirs) - 0.005
@@ -62,13 +62,13 @@ def test_threads_have_no_say():
     graph, maps = graph_of(points, 15), []
     for threads in 1, 2:
         with dask.config.set(num_workers=threads):
-            maps.append(layout(graph, points, 2, 5, 0))
+            maps.append(tsne(graph, points, 2, 5, 0))
     np.testing.assert_array_equal(*maps)
 
 
 def test_a_sample_is_fitted_and_the_rest_join_their_clusters():
     points, labels = make_blobs([700, 500, 400, 40, 40, 31], 10, random_state=0)
-    embedding = layout(graph_of(points, 30), points, 2, 10, 0, most_fitted=170)
+    embedding = tsne(graph_of(points, 30), points, 2, 10, 0, most_fitted=170)
     assert purity(embedding, labels) > 0.99
     assert len(np.unique(embedding, axis=0)) > 0.9 * len(points)
 
@@ -77,7 +77,7 @@ def test_a_sample_is_fitted_and_the_rest_join_their_clusters():
 @pytest.mark.parametrize("dims", [2, 3])
 def test_tiny_and_equidistant_sets_are_finite(n, dims):
     for points in np.eye(n), np.zeros((n, 3)):
-        embedding = layout(graph_of(points), points, dims, 30, 0)
+        embedding = tsne(graph_of(points), points, dims, 30, 0)
         assert embedding.shape == (n, dims) and np.isfinite(embedding).all()
 
 

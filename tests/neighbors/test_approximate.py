@@ -99,7 +99,7 @@ def test_added_items_are_found_from_both_sides(items, matrix):
 def test_queries_follow_the_graph(items, searched):
     queries = [sequence[3:] + "AC" for sequence in items[::8]]
     landmarks = Landmarks.among(items, EDIT)
-    found, _ = approximate_nearest(queries, items, K, EDIT, LEAF, landmarks, searched[0])
+    found, _ = approximate_nearest(queries, items, K, EDIT, LEAF, landmarks, searched[0].indices)
     assert true_recall(found, oracle(queries, items), others=False).mean() > 0.96
 
 

@@ -10,6 +10,7 @@ from daskembed.clusters.kmeans import can_gather
 from daskembed.clusters.validation import shape_hashes
 from daskembed.distances.costs import Size
 from daskembed.distances.measures import MEASURES, Measure
+from daskembed.neighbors.costs import CHEAP_SECONDS, graph_seconds
 from daskembed.parallel.blocks import map_rows
 from daskembed.parallel.execution import total_threads
 from daskembed.pipeline import jobs
@@ -35,7 +36,7 @@ log = logging.getLogger(__name__)
 
 DEFAULT_MEASURE = "pccf"
 # Past these numbers of genes, a step is left out unless it is asked for.
-MAX_NEIGHBORS_GENES, MAX_QUALITY_GENES, MAX_PCAFO_GENES = 50_000, 200_000, 2_000_000
+MAX_NEIGHBORS_GENES, MAX_QUALITY_GENES, MAX_PCAFO_GENES = 1_000_000, 200_000, 2_000_000
 
 
 @jobs.job_function
@@ -55,6 +56,8 @@ def map_expression(job: ExpressionJob) -> Store | Plan:
         batch = ProfileBatch(job.source, _reading(job), None, **filters)
         size = _size(measure, len(batch), len(batch.course["times"]))
         recipe = Recipe("expression", {"measure": measure.name, **filters})
+        if job.exact_neighbors or recorded.get("exact_neighbors"):
+            size, recipe.settings["exact_neighbors"] = replace(size, exact_neighbors=True), True
         left_out = _put_steps(recipe, job, size, batch.labelled)
         plan = Plan.of(recipe.in_order(), size, batch.n_bytes(), left_out)
         log.info("%s", plan)
@@ -91,13 +94,15 @@ def _put_steps(recipe: Recipe, job: ExpressionJob, size: Size, labelled: bool) -
     given = job.given(groups.MapParameters)
     options = dict.fromkeys(names, given | {"seed": job.seed})
     recipe.put(*map_steps(options, given.get("map_options", {}), size, n_fitted=1))
-    if n <= MAX_NEIGHBORS_GENES or job.audit:
+    # Without an audit, the graph only makes `search` quicker.
+    wanted = (labelled and job.audit is not False) or graph_seconds(size) <= CHEAP_SECONDS
+    if (wanted and n <= MAX_NEIGHBORS_GENES) or job.audit:
         recipe.put(NeighborsStep())
         if labelled and job.audit is not False:
             recipe.put(AuditStep(seed=job.seed))
-    elif job.audit is None:
+    elif wanted and job.audit is None:
         steps = "the neighbour graph and the label audit" if labelled else "the neighbour graph"
-        extra = duration(size.search_seconds() / total_threads())
+        extra = duration(graph_seconds(size) / total_threads())
         left_out.append(f"{steps} (ask with --audit; about {extra} more)")
     if n <= MAX_QUALITY_GENES:
         recipe.put(QualityStep(seed=job.seed))
@@ -124,6 +129,7 @@ def put_map(recipe: Recipe, step: MapStep) -> None:
 
 def put_clusters(store: Snapshot, recipe: Recipe, options: Cluster) -> None:
     options.refuse(groups.MapChoice, "the clusters of genes")
+    options.refuse(groups.Communities, "the clusters of genes")
     measure = MEASURES[options.measure or recipe.settings["measure"]]
     step = ProfileClustersStep(k=options.k, seed=options.seed, min_fit=options.min_fit)
     shapes = map_rows(partial(_shapes, measure), store.array("profiles", "values"), "Checking")

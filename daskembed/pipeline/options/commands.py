@@ -39,12 +39,15 @@ class Job(Starting, groups.MapParameters, groups.MapChoice, groups.Reading):
         flags=("--output", "-o"),
     )
     k: int | None = option(**vars(groups.K))
-    audit: bool | None = option(help="Audit the labels; by default, where the size allows.")
+    audit: bool | None = option(help="Audit the labels; by default, if there are any.")
+    exact_neighbors: bool = option(
+        False, help="Compare all pairs for the neighbour graph, however long that takes."
+    )
     drop_added: bool = option(False, help="Let --overwrite discard records that `add` brought.")
     dry_run: bool = option(False, help="Only plan the job, and write nothing.")
 
 
-class SequenceJob(Job, groups.SequenceMapParameters, groups.SequenceReading):
+class SequenceJob(Job, groups.Communities, groups.SequenceMapParameters, groups.SequenceReading):
     metric: str = option(
         "auto",
         help=f"One of {', '.join(_MAPPABLE)}; auto suits it to the data, or keeps a store's own.",
@@ -83,7 +86,9 @@ class Embed(OnStore, groups.MapParameters, groups.SequenceMapParameters):
     )
 
 
-class Cluster(OnStore, groups.Seeded, groups.ProfileClustering, groups.MapChoice):
+class Cluster(
+    OnStore, groups.Seeded, groups.Communities, groups.ProfileClustering, groups.MapChoice
+):
     k: int | None = argument(
         kw_only=False,
         default=None,

@@ -155,6 +155,15 @@ class SequenceMapParameters(Options):
     )
 
 
+class Communities(Options):
+    resolution: float | None = option(
+        help="A higher one splits sequences into more communities; "
+        f"{defaults.RESOLUTION:g} by default.",
+        metavar="X",
+        between=(0.001, 1000),
+    )
+
+
 class ProfileClustering(Options):
     measure: str | None = option(
         help="What genes are compared by; in a new store, pccf by default.",

@@ -5,11 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from daskembed import defaults
 from daskembed.distances.costs import Size
-from daskembed.distances.landmarks import DEFAULT_LANDMARKS, MOST_EXACT
+from daskembed.distances.landmarks import COSTLY_LANDMARKS, DEFAULT_LANDMARKS, MOST_EXACT
 from daskembed.distances.protocol import Distance
 from daskembed.errors import InputError
-from daskembed.parallel.execution import total_threads
+from daskembed.neighbors.costs import CHEAP_SECONDS, Costs, graph_seconds
 from daskembed.pipeline import jobs
 from daskembed.pipeline.inputs import refuse_inputs_inside
 from daskembed.pipeline.options import groups
@@ -19,6 +20,7 @@ from daskembed.pipeline.plan import Plan
 from daskembed.pipeline.recipe import Recipe
 from daskembed.pipeline.sequences.choosing import choose_distance, orient_added
 from daskembed.pipeline.sequences.clusters import MapClustersStep
+from daskembed.pipeline.sequences.communities import CommunitiesStep
 from daskembed.pipeline.sequences.distances import DistancesStep
 from daskembed.pipeline.sequences.input import SequenceBatch, SequencesStep
 from daskembed.pipeline.space import SequenceSpace
@@ -26,15 +28,13 @@ from daskembed.pipeline.steps.audit import AuditStep
 from daskembed.pipeline.steps.maps import MapStep, map_names, map_steps
 from daskembed.pipeline.steps.neighbors import NeighborsStep
 from daskembed.pipeline.steps.quality import QualityStep
-from daskembed.progress import duration
 from daskembed.store import Snapshot, Store, location
 from daskembed.store.manifest import Json
 
 log = logging.getLogger(__name__)
 
-# By default, the landmark route finds exact neighbours only if that takes under this many seconds
-# on one core, and t-SNE is drawn only up to this many items.
-_AFFORDABLE_NEIGHBORS, _AFFORDABLE_TSNE = 120, 50_000
+DEFAULT_MAPS = ("isomap", "laplacian", "tsne")
+_COSTLY_PAIR = 1e-6  # seconds: sequences of about 1,000 letters, or 750 with free ends
 
 
 @jobs.job_function
@@ -85,45 +85,43 @@ def _planned(
         route, landmarks = recorded["route"], recorded["landmarks"]
     size = Size(distance, len(batch.sequences), n, distance.sizes(batch.new_items), n)
     settings = settings | {"alphabet": batch.alphabet}
+    if job.exact_neighbors or recorded.get("exact_neighbors"):
+        size, settings = replace(size, exact_neighbors=True), settings | {"exact_neighbors": True}
     if route == "exact" or (route == "auto" and n <= MOST_EXACT):
         recipe, plan = _recipe(job, batch, size, settings | {"route": "exact", "landmarks": None})
         if route == "exact" or n <= DEFAULT_LANDMARKS or plan.fits_memory():
             return recipe, plan
-    size = replace(size, n_landmarks=min(n, landmarks or DEFAULT_LANDMARKS))
+    size = replace(size, n_landmarks=min(n, landmarks or _default_landmarks(size)))
     return _recipe(
         job, batch, size, settings | {"route": "landmark", "landmarks": size.n_landmarks}
     )
 
 
+def _default_landmarks(size: Size) -> int:
+    assert size.lengths is not None
+    is_costly = Costs.of(size.lengths, size.distance).pair > _COSTLY_PAIR
+    return COSTLY_LANDMARKS if is_costly and size.n_items > MOST_EXACT else DEFAULT_LANDMARKS
+
+
 def _recipe(
     job: SequenceJob, batch: SequenceBatch, size: Size, settings: Json
 ) -> tuple[Recipe, Plan]:
-    recipe, left_out = Recipe("sequences", settings), []
+    recipe = Recipe("sequences", settings)
     recipe.put(SequencesStep(), DistancesStep(), QualityStep(seed=job.seed))
-    affordable = size.search_seconds() <= _AFFORDABLE_NEIGHBORS
-    if job.maps is not None:
-        names = map_names("sequences", job.maps)
-    elif affordable and size.n_items <= _AFFORDABLE_TSNE:
-        names = ["isomap", "laplacian", "tsne"]
-    else:
-        names = ["isomap", "laplacian"]
-        left_out.append("t-SNE (ask with --maps isomap,laplacian,tsne)")
+    names = map_names("sequences", DEFAULT_MAPS if job.maps is None else job.maps)
     given = job.given(groups.MapParameters) | job.given(groups.SequenceMapParameters)
     options = dict.fromkeys(names, given | {"seed": job.seed})
     for step in map_steps(options, given.get("map_options", {}), size, n_fitted=1):
         recipe.put(MapClustersStep(map=step.map, k=job.k, seed=job.seed))
         put_map(recipe, step)
-    if affordable or job.audit:
-        recipe.put(NeighborsStep())
-    if "neighbors" in recipe.steps and batch.labelled and job.audit is not False:
+    if batch.labelled and job.audit is not False:
         recipe.put(AuditStep(seed=job.seed))
-    if "neighbors" not in recipe.steps and job.audit is None:
-        steps = (
-            "the neighbour graph and the label audit" if batch.labelled else "the neighbour graph"
-        )
-        extra = duration(size.search_seconds() / total_threads())
-        left_out.append(f"{steps} (ask with --audit; about {extra} more)")
-    plan = Plan.of(recipe.in_order(), size, batch.n_bytes(), left_out)
+    # A job that asks for nothing that reads the graph is spared a costly one.
+    wanted = job.audit is not False or job.resolution or "neighbors" in recipe.steps
+    if wanted or graph_seconds(size) <= CHEAP_SECONDS:
+        resolution = job.resolution or defaults.RESOLUTION
+        recipe.put(NeighborsStep(), CommunitiesStep(resolution=float(resolution), seed=job.seed))
+    plan = Plan.of(recipe.in_order(), size, batch.n_bytes())
     return recipe, replace(plan, route=settings["route"])
 
 
@@ -152,13 +150,20 @@ def put_map(recipe: Recipe, step: MapStep) -> None:
 
 
 def put_clusters(store: Snapshot, recipe: Recipe, options: Cluster) -> None:
+    """`resolution` is for the communities, `k` and `maps` for k-means; none of them means both."""
     options.refuse(groups.ProfileClustering, "a store of sequences")
     _require_mappable(store.n_items, options.k)
+    n_fitted, for_maps = len(store.inputs), bool(options.k or options.maps)
+    if options.resolution or not for_maps:
+        resolution = float(options.resolution or defaults.RESOLUTION)
+        step = CommunitiesStep(resolution=resolution, seed=options.seed, n_fitted=n_fitted)
+        recipe.put(NeighborsStep(), step)
+    if options.resolution and not for_maps:
+        return
     made = [step.map for step in recipe.of_type(MapStep)]
     for name in map_names("sequences", options.maps or made):
         if name not in made:
             raise InputError(f"{store.path} has no map {name!r}; make it with `daskembed embed`")
-        n_fitted = len(store.inputs)
         recipe.put(MapClustersStep(map=name, k=options.k, seed=options.seed, n_fitted=n_fitted))
 
 
