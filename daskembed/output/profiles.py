@@ -103,6 +103,11 @@ def gene_names(store: Store, rows: np.ndarray) -> list[str]:
     return table["symbol"].where(table["symbol"] != "", table["id"]).astype(str).tolist()
 
 
+def has_clusters(store: Store) -> bool:
+    """Whether the store holds genes, and some of them are in a cluster."""
+    return "clusters/profiles" in store.results and any(store.summary("clusters/profiles")["sizes"])
+
+
 def cluster_sets(store: Store) -> list[list[str]]:
     """For each cluster, the best of the sets that `enrich` found in it."""
     if "enrichment" in store.results:

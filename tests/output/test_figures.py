@@ -10,7 +10,7 @@ from skimage.color import rgb2lab
 import daskembed as de
 from daskembed.output import cluster_colors, label_colors, save_figures
 from daskembed.output.colors import GREY, PALETTE
-from daskembed.output.figures import drawing as figures
+from daskembed.output.figures import maps as figures
 
 # Machado, Oliveira and Fernandes (2009): full protanopia, deuteranopia and tritanopia.
 DEFICIENCIES = [
@@ -79,7 +79,7 @@ def test_a_selection_keeps_its_colour(parts, tmp_path):
 
 
 def test_a_sample_says_so(parts, tmp_path, monkeypatch):
-    monkeypatch.setattr(figures, "MOST_POINTS", 50)
+    monkeypatch.setattr(figures, "MAX_POINTS", 50)
     found = texts(de.export(parts, tmp_path / "a.svg", color="shift"))
     assert "shift" in found and not any("(1)" in text for text in found)  # a scale, not a legend
     assert any("sampled from 200" in text for text in found)
