@@ -66,6 +66,16 @@ def test_any_column_that_splits_is_a_condition(column, levels):
     assert [list(each.values()) for each in course(records).values()] == [[10] * 3, [10, 50, 90]]
 
 
+@pytest.mark.parametrize(
+    ("mice", "conditions"),
+    [("1,2,3,4", {""}), ("WT1,WT2,KO1,KO2", {"WT", "KO"}), ("WT,WT,KO,KO", {"WT", "KO"})],
+)
+def test_individuals_are_replicates_of_their_kind(mice, conditions):
+    sheet = pd.DataFrame({"sample": list("abcdefgh"), "time": [0] * 4 + [1] * 4})
+    sheet["mouse"] = mice.split(",") * 2
+    assert set(read_expression(named("a,b,c,d,e,f,g,h"), samples=sheet).conditions) == conditions
+
+
 def test_the_option_chooses_the_conditions():
     records = read("two_arms.tsv", "sheet_treat.csv", condition_column="none")
     assert course(records) == {"": {0: 10, 6: 30, 24: 50}}

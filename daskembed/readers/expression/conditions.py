@@ -16,7 +16,7 @@ from daskembed.readers.expression.facts import Fact, Facts
 from daskembed.readers.expression.mentions import Time, masked
 from daskembed.readers.expression.names import conditions_in
 from daskembed.readers.expression.times import Ambiguous, parse_times
-from daskembed.readers.expression.vocabulary import INCIDENTAL_MARK, Role
+from daskembed.readers.expression.vocabulary import INCIDENTAL_MARK, ORGANISMS, Role
 from daskembed.wording import listed, shown
 
 _YES_OR_NO = {"yes", "no", "y", "n", "true", "false", "+", "-"}
@@ -102,7 +102,9 @@ def _individuals(facts: Facts) -> Iterator[list[str]]:
 
 
 def _kinds_of_individuals(fact: Fact) -> list[str]:
-    """'WT' and 'KO', where the mice are 'WT1, WT2, KO1, KO2'."""
+    """'WT' and 'KO', where the mice are 'WT, KO' or 'WT1, WT2, KO1, KO2'."""
+    if fact.name.lower() in ORGANISMS and all(len(w) > 1 and w.isalpha() for w in fact.levels):
+        return fact.cells
     kinds = {level: re.sub(r"[\W_]*\d+$", "", masked(level)) for level in fact.levels}
     members = Counter(kinds.values())
     if all(kind.isalpha() and count > 1 for kind, count in members.items()):

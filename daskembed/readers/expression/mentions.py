@@ -25,7 +25,7 @@ _END = r"(?:(?![a-z])|(?-i:(?<=[hrn])(?=[A-Z])))"  # '24hWT' holds a time, and '
 _ALONE = r"(?![\d.,]\d|\d|[a-z]{2})"
 _GENE_ENDING = re.compile(r"(?i)(?<!\bt)(?<!_t)(?<!\bx)(?<=[a-z])\d+[smdwy](?![a-z])")  # YAL053W
 #: The letters of 'ZT4_M' and '4_D' are a sex and a replicate.
-_LETTER_APART = re.compile(r"([\d.]+[ _.-][SMDWY]|(?<=[A-Z])[\d.]+[ _.-][smdwy])(?![A-Za-z])")
+_LETTER_APART = re.compile(r"([\d.]+[ _.-][SMDWY]|(?<=[A-Za-z])[\d.]+[ _.-][smdwy])(?![A-Za-z])")
 
 
 @dataclass(frozen=True)

@@ -23,7 +23,8 @@ SECONDS = {name: seconds for name, seconds, _ in UNITS}
 
 SAMPLE_NAMES = ("sample", "samples", "sampleid", "samplename", "variable")
 
-_INDIVIDUALS = "donor|subject|patient|participant|volunteer|individual|mouse|rat|animal|plant"
+ORGANISMS = ("mouse", "rat", "animal", "plant")
+_INDIVIDUALS = "donor|subject|patient|participant|volunteer|individual|" + "|".join(ORGANISMS)
 _BATCHES = "batch|lane|run|plate|flowcell|block|cage|litter|flask|chip|array|slide|pool|trial"
 _REPLICATE = r"(?:bio(?:logical)?|tech(?:nical)?)?[ _.-]?rep(?:licate|lica|eat|l)?"
 _WORD_START = r"(?:(?<![a-z])|(?-i:(?<=[a-z])(?=[A-Z])))"
@@ -95,7 +96,7 @@ _ROLES = (
     (
         Role.TECHNICAL,
         r"rin|rqn|fastq\d?|bam|instrument|operator|technician|strandedness|layout|reads|bases|bytes"
-        r"|spots|len|mapped|mapping|aligned|depth|(lib|library) ?size|(size|norm) ?factors?"
+        r"|spots|len|mapped|mapping|aligned|(seq\w*|read) depth|(lib|library) ?size|(size|norm) ?factors?"
         r"|(rna|dna|library) (conc\w*|yield|quality|integrity)|n (genes|counts)|mito|bmi",
     ),
     (Role.REMARK, r"notes?|comments?|remarks?|description|source name|phase|light|cycle"),
