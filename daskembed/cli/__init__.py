@@ -21,7 +21,15 @@ app = typer.Typer(
 )
 for function in (
     *(jobs.demo, jobs.sequences, jobs.expression),
-    *(steps.embed, steps.cluster, grouping.group, steps.audit, steps.add, results.compare),
+    *(
+        steps.embed,
+        steps.cluster,
+        steps.enrich,
+        grouping.group,
+        steps.audit,
+        steps.add,
+        results.compare,
+    ),
     *(results.info, results.search, results.export, results.report, results.view),
 ):
     app.command()(command(function))

@@ -9,7 +9,7 @@ from anndata.utils import make_index_unique
 
 from daskembed.store.manifest import Column, as_json
 from daskembed.store.snapshot import Snapshot
-from daskembed.store.views import neighbor_graph
+from daskembed.store.views import memberships, neighbor_graph, point_names
 
 
 def annotated(
@@ -22,9 +22,13 @@ def annotated(
         return store.per_record(result, column, store.row_numbers(rows))
 
     if store.kind == "expression":
-        time_points = pd.Index(store.summary("profiles")["time_points"], dtype=object)
-        variables = pd.DataFrame(index=time_points)
+        course = store.summary("profiles")
+        variables = pd.DataFrame({"time": course["times"]}, pd.Index(point_names(course), object))
+        if any(course.get("conditions") or ()):
+            variables["condition"] = pd.Categorical(np.array(course["conditions"], object))
         data = anndata.AnnData(read("profiles", "values"), _obs(table), variables)
+        if (shares := memberships(store, store.row_numbers(rows))) is not None:
+            data.obsm["memberships"] = shares
     else:
         sequences = store.distance.sequences_of(read("sequences", "text").tolist())
         data = anndata.AnnData(obs=_obs(table.assign(sequence=sequences)))

@@ -105,6 +105,12 @@ class Store:
         """The genes' profiles as they were clustered; NaN for those left out."""
         return self._per_item("profiles", "values", rows)
 
+    def memberships(self, rows: Rows = None) -> np.ndarray | None:
+        """How much each gene belongs to each cluster; None if the store has no such figures."""
+        from daskembed.store.views import memberships
+
+        return memberships(self._snapshot, self._snapshot.row_numbers(rows))
+
     def distances(self, rows: Rows = None, columns: Rows = None) -> "da.Array":
         """The distances between records, as a lazy Dask array; NaN for those left out.
 

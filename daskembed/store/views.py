@@ -1,5 +1,6 @@
 """A store's distances and neighbours, with a row for each record."""
 
+from collections import Counter
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -7,11 +8,30 @@ from scipy import sparse
 
 from daskembed.distances.collection import Collection
 from daskembed.neighbors.exact import Neighbors, record_graph
-from daskembed.store.manifest import Column
+from daskembed.store.manifest import Column, Json
 from daskembed.store.snapshot import Snapshot
 
 if TYPE_CHECKING:
     import dask.array as da
+
+
+def point_names(course: Json) -> list[str]:
+    """A distinct name for each point of a profile, such as "2h", or "KO_2h" among conditions."""
+    points = course["time_points"]
+    conditions = course.get("conditions") or [""] * len(points)
+    names, copies = [], Counter[str]()
+    for condition, point in zip(conditions, points, strict=True):
+        name = f"{condition}_{point}" if condition else point
+        copies[name] += 1
+        names.append(name if copies[name] == 1 else f"{name}-{copies[name] - 1}")
+    return names
+
+
+def memberships(store: Snapshot, rows: np.ndarray) -> np.ndarray | None:
+    result, key = store.results.get("clusters/profiles"), "clusters/profiles/memberships"
+    if result is None or key not in result.arrays:
+        return None
+    return store.per_record("clusters/profiles", Column(key, "item", None), rows)
 
 
 def record_distances(store: Snapshot, rows: np.ndarray, columns: np.ndarray) -> "da.Array":

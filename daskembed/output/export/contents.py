@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from daskembed.errors import InputError
+from daskembed.output.export.genes import profile_blocks
 from daskembed.output.export.originals import Source, runs, sources_of
 from daskembed.output.selection import Selection, blocks, listed
 from daskembed.readers.layout import BOOKKEEPING
@@ -15,7 +16,7 @@ from daskembed.store import Store
 
 log = logging.getLogger(__name__)
 
-TABLES = ("records", "suspects", "findings", "changes")
+TABLES = ("records", "suspects", "findings", "changes", "profiles")
 _BLOCK = 2**14  # of records with their sequences
 
 
@@ -38,6 +39,10 @@ def contents(
             return _as_they_came(store, rows, longest_text)
         columns = [name for name in store.columns if name not in bookkeeping(store)]
         return Contents(table, len(rows), (store.table(columns, block) for block in blocks(rows)))
+    if table == "profiles":
+        if store.kind != "expression":
+            raise InputError(f"{store.path} holds sequences, which have no profiles")
+        return Contents(table, len(rows), profile_blocks(store, rows))
     if table != "changes" and "audit" not in store.results:
         raise InputError(f"{store.path} holds no audit; run `daskembed audit`")
     frame = {"suspects": _suspects, "findings": _findings, "changes": _changes}[table](store, rows)

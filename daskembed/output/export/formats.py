@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from daskembed.errors import InputError
-from daskembed.output.export import contents, fasta, tables
+from daskembed.output.export import contents, fasta, genes, tables
 from daskembed.output.export.originals import sources_of
 from daskembed.output.files import destination, replacing
 from daskembed.output.selection import Selection, blocks, listed, select
@@ -22,7 +22,7 @@ log = logging.getLogger(__name__)
 
 _FASTA = (".fasta", ".fa", ".fna", ".faa")
 _FIGURES = (".png", ".svg", ".pdf")
-FORMATS = (*tables.SUFFIXES, ".h5ad", *_FASTA, ".graphml", *_FIGURES)
+FORMATS = (*tables.SUFFIXES, ".h5ad", *_FASTA, ".graphml", ".txt", ".gmt", *_FIGURES)
 # Each style, and the formats that it applies to.
 STYLES = {
     "original": (*_FASTA, *tables.SUFFIXES),
@@ -43,6 +43,7 @@ def export(
     representatives: bool = False,
     style: str | None = None,
     table: str = "records",
+    symbols: bool = False,
     map: str | None = None,
     color: str | None = None,
     n_neighbors: int | None = None,
@@ -67,10 +68,13 @@ def export(
         `>ID label`, or `store.table()`. By default "original", except for a FASTA file of records
         that came without headers.
     table
-        What a table lists: "records", "suspects", "findings" or "changes".
+        What a table lists: "records", "suspects", "findings" or "changes"; or "profiles", the
+        genes' values as they were clustered and their memberships.
+    symbols
+        In a list (".txt") or gene sets (".gmt"), give genes' symbols and not their IDs.
     map
         The map to draw, and whose clusters `cluster` means; by default the first.
-        "profiles" draws the clusters' expression profiles instead.
+        "profiles" and "heatmap" draw the clusters of genes instead.
     color
         What colours a figure: "label", "cluster" or any column. By default labels, else clusters.
     n_neighbors
@@ -82,6 +86,8 @@ def export(
     target = destination(store, path)
     suffix = tables.suffix_of(target, FORMATS, (".csv", ".tsv", *_FASTA))
     _check(store, suffix, style, table)
+    if symbols and suffix not in (".txt", ".gmt"):
+        raise InputError("--symbols is for a file that ends in .txt or .gmt")
     if n_neighbors is not None and n_neighbors < 1:
         raise InputError(f"n_neighbors must be at least 1, not {n_neighbors}")
     chosen = select(store, rows, label, cluster, map)
@@ -98,6 +104,10 @@ def export(
             write_network(store, chosen, draft, map, n_neighbors or 5)
         elif suffix == ".h5ad":
             _write_h5ad(store, chosen, draft, n_neighbors or 15)
+        elif suffix == ".txt":
+            genes.write_list(store, chosen, draft, symbols)
+        elif suffix == ".gmt":
+            genes.write_gmt(store, chosen, draft, symbols)
         elif suffix in _FASTA:
             _write_fasta(store, chosen, draft, target, style, representatives)
         elif style == "qiime":
