@@ -29,9 +29,12 @@ class Exporting(Options):
         "a reference for that classifier. label: '>ID label', or the store's own table."
     )
     table: str = option(
-        "records", help="What a table lists: records, suspects, findings or changes."
+        "records", help="What a table lists: records, suspects, findings, changes or profiles."
     )
-    map: str | None = option(help="The map to draw, or whose clusters are meant.")
+    symbols: bool = option(False, help="In a txt or gmt file, genes' symbols and not their IDs.")
+    map: str | None = option(
+        help="The map to draw, or whose clusters are meant; or profiles or heatmap."
+    )
     color: str | None = option(help="The column that colours a figure.")
     n_neighbors: int | None = option(help="The edges of each record in a network.", metavar="N")
 
@@ -85,7 +88,8 @@ def compare(options: Compare, printing: Printing) -> None:
 def export(store: StoreArgument, output: OutputFile, options: Exporting, printing: Quiet) -> None:
     """Write a table, sequences, a network or a figure.
 
-    The suffix picks the format: csv, tsv, parquet, xlsx, h5ad, fasta, graphml, png, svg or pdf.
+    The suffix picks the format: csv, tsv, parquet, xlsx, h5ad, fasta, graphml, txt, gmt, png, svg
+    or pdf.
 
     \b
     Examples:

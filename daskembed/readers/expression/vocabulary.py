@@ -96,7 +96,8 @@ _ROLES = (
     (
         Role.TECHNICAL,
         r"rin|rqn|fastq\d?|bam|instrument|operator|technician|strandedness|layout|reads|bases|bytes"
-        r"|spots|len|mapped|mapping|aligned|(seq\w*|read) depth|(lib|library) ?size|(size|norm) ?factors?"
+        r"|spots|len|mapped|mapping|aligned|(seq\w*|read) depth"
+        r"|(lib|library) ?size|(size|norm) ?factors?"
         r"|(rna|dna|library) (conc\w*|yield|quality|integrity)|n (genes|counts)|mito|bmi",
     ),
     (Role.REMARK, r"notes?|comments?|remarks?|description|source name|phase|light|cycle"),
