@@ -8,7 +8,10 @@ import sys
 import commands
 import distances
 import faults
+import groups
 import maps
+import proteins
+import receptors
 import scale
 from harness import row
 
@@ -19,6 +22,8 @@ BENCHMARKS = {
         *(distances.neighbors, maps.isomap, maps.eigenmaps, maps.landmarks, maps.profiles),
         *(commands.whole, commands.sequences, commands.expression, commands.startup),
         *(scale.million, scale.genes, scale.workers, scale.scheduler, faults.kills),
+        *(proteins.local, proteins.superfamilies, groups.otus, receptors.tcrdist),
+        *(receptors.epitopes, receptors.radius, receptors.radius_two),
         commands.features,
     )
 }

@@ -58,6 +58,7 @@ def _parameter(declared: Field) -> inspect.Parameter:
     annotation: Any
     if _is_positional(declared):
         several, default = rules.metavar.endswith(_SEVERAL), inspect.Parameter.empty
+        default = None if rules.omissible else default
         argument = typer.Argument(help=rules.help, metavar=rules.metavar)
         annotation = Annotated[list[str] if several else str, argument]
     else:
@@ -79,7 +80,7 @@ def _parameter(declared: Field) -> inspect.Parameter:
 def _made(group: type[Options], values: dict[str, Any]) -> Options:
     for declared in _offered(group):
         if about(declared).metavar == f"FILE{_SEVERAL}":  # in Python, strings could be sequences
-            values[declared.name] = [_as_path(name) for name in values[declared.name]]
+            values[declared.name] = [_as_path(name) for name in values[declared.name] or []]
     return group(**values)
 
 

@@ -3,7 +3,7 @@
 An item is its row of the matrix, then "|", then its sequence if it has one.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Self
 
@@ -68,6 +68,14 @@ class GivenDistance(Distance):
         if "matrix" in self.stored:
             return self.stored["matrix"][row_numbers].take(column_numbers, axis=1)
         return self._from_pairs(row_numbers, column_numbers)
+
+    def rows_of(self, items: Sequence[str]) -> Iterator[np.ndarray]:
+        """The distances that were given for each item."""
+        for row in _numbers(items):
+            if "matrix" in self.stored:
+                yield self.stored["matrix"][row]
+            else:
+                yield self.stored["values"][slice(*self.stored["starts"][row : row + 2])]
 
     def _from_pairs(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         starts, stops = self.stored["starts"][np.append(rows, rows + 1)].reshape(2, -1)

@@ -97,14 +97,16 @@ class Draft:
             store.claim(name, self.token)
         return resumed
 
-    def write(self, name: str, values: np.ndarray | pd.DataFrame) -> None:
+    def write(
+        self, name: str, values: np.ndarray | pd.DataFrame, chunks: tuple[int, ...] | None = None
+    ) -> None:
         """An array or a table, whole."""
         self.begin()
         key = f"{self.name}/{name}"
         if isinstance(values, pd.DataFrame):
             self._list(*write_table(self.store.root, key, values))
         else:
-            self.store.root.create(key, values.shape, values.dtype)[:] = values
+            self.store.root.create(key, values.shape, values.dtype, chunks)[:] = values
             self._list(key)
 
     def items_array(

@@ -48,6 +48,17 @@ class Job(Starting, groups.MapParameters, groups.MapChoice, groups.Reading):
 
 
 class SequenceJob(Job, groups.Communities, groups.SequenceMapParameters, groups.SequenceReading):
+    source: Any = argument(
+        help="Files or folders; in Python, also the data. With --distances there need be none.",
+        title="Files",
+        metavar="FILE...",
+        omissible=True,
+        kw_only=False,
+    )
+    distances: Any = option(
+        help="Your own distances or scores: a square matrix, or pairs as BLAST writes them.",
+        metavar="FILE",
+    )
     metric: str = option(
         "auto",
         help=f"One of {', '.join(_MAPPABLE)}; auto suits it to the data, or keeps a store's own.",

@@ -26,6 +26,7 @@ class About:
     between: tuple[float, float] | None = None
     parse: Callable[[str], Any] | None = None  # from text, as typed
     python_only: bool = False
+    omissible: bool = False  # an argument that the command line may leave out
     required: bool = False  # on the command line, though Python may do without it
 
 

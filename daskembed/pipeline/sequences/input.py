@@ -14,14 +14,15 @@ from daskembed.distances.markers import turned
 from daskembed.distances.protocol import Distance
 from daskembed.pipeline.inputs import Batch, file_names, fingerprint
 from daskembed.pipeline.steps.input import InputStep
-from daskembed.readers import read_sequences
+from daskembed.readers import SequenceRecords, read_sequences
 from daskembed.store.draft import Draft, chunk_blocks
 from daskembed.wording import counted
 
 
 class SequenceBatch(Batch):
     def __init__(self, source: Any, reading: dict[str, Any]) -> None:
-        records = read_sequences(source, **reading)
+        is_read = isinstance(source, SequenceRecords)
+        records = source if is_read else read_sequences(source, **reading)
         files = file_names(*records.paths, reading.get("metadata"))
         super().__init__(records.table, files, records.notes, reading)
         self.sequences, self.alphabet, self.paths = (
@@ -55,9 +56,12 @@ class SequenceBatch(Batch):
 
     def find_items(self, distance: Distance, old: list[str]) -> None:
         """Set `texts`, which stand for the records, and `new_items`, which are not among `old`."""
-        assert self.table is not None
-        self.texts, self.old_items = distance.items_of(self.sequences, self.table), old
+        self.distance, self.texts, self.old_items = distance, self.items_of(distance), old
         self.new_items = sort_sequences(set(self.texts).difference(old, [""]))
+
+    def items_of(self, distance: Distance) -> list[str]:
+        assert self.table is not None
+        return distance.items_of(self.sequences, self.table)
 
     def index(self, items: list[str]) -> np.ndarray:
         """Each record's place among `items`; -1 for one that was left out."""
@@ -88,6 +92,7 @@ class SequencesStep(InputStep):
             n_landmarks = store.manifest.settings["landmarks"] or len(new)
             new, weights = _landmarks_first(new, batch.index(new), n_landmarks)
             draft.write("weights", weights)
+            _write_arrays(batch.distance, draft)
         arrays = {"content": batch.contents(), "index": batch.index(batch.old_items + new)}
         for name, values in arrays.items():
             store.root.create(f"records/{batch.number}/{name}", values.shape, np.int64)[:] = values
@@ -99,6 +104,14 @@ class SequencesStep(InputStep):
         for array, values in (text, np.array(new, object)), (lengths, store.distance.sizes(new)):
             for rows in chunk_blocks(array.stored, slice(first, first + len(new))):
                 array[rows] = values[rows.start - first : rows.stop - first]
+
+
+def _write_arrays(distance: Distance, draft: Draft) -> None:
+    """In chunks of a few whole rows, since a search reads one."""
+    for name, array in distance.arrays().items():
+        values = array[:]
+        height = max(1, 2**18 // values[0].size)
+        draft.write(f"distance/{name}", values, (height, *values.shape[1:]))
 
 
 def _landmarks_first(

@@ -22,6 +22,7 @@ from daskembed.pipeline.sequences.choosing import choose_distance, orient_added
 from daskembed.pipeline.sequences.clusters import MapClustersStep
 from daskembed.pipeline.sequences.communities import CommunitiesStep
 from daskembed.pipeline.sequences.distances import DistancesStep
+from daskembed.pipeline.sequences.given import GivenBatch, brings_distances, lacks_source
 from daskembed.pipeline.sequences.input import SequenceBatch, SequencesStep
 from daskembed.pipeline.space import SequenceSpace
 from daskembed.pipeline.steps.audit import AuditStep
@@ -47,9 +48,16 @@ def map_sequences(job: SequenceJob) -> Store | Plan:
     path = location.resolved(job.store)
     recorded = jobs.recorded_settings(path, "sequences", job)
     with jobs.running(job):
-        batch = SequenceBatch(job.source, _reading(job))
+        batch: SequenceBatch
+        if brings_distances(job):
+            batch = GivenBatch(job, _reading(job))
+            distance, settings = batch.distance, batch.distance.settings()
+        elif lacks_source(job):
+            raise InputError("give the files of sequences, or --distances")
+        else:
+            batch = SequenceBatch(job.source, _reading(job))
+            distance, settings = choose_distance(job, batch, recorded)
         refuse_inputs_inside(path, [*batch.paths, job.metadata])
-        distance, settings = choose_distance(job, batch, recorded)
         batch.find_items(distance, [])
         _require_mappable(len(batch.new_items), job.k)
         recipe, plan = _planned(job, batch, distance, settings, recorded)

@@ -3,6 +3,7 @@
 import io
 import os
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from hashlib import blake2b
 from typing import Any
@@ -20,8 +21,18 @@ from daskembed.readers import files
 from daskembed.readers.distances import matrix, pairs
 from daskembed.readers.distances.values import GivenValues
 from daskembed.readers.joins import join
-from daskembed.readers.records import OK
-from daskembed.readers.tables.table import TEXT, Table, from_frame, parse_table
+from daskembed.readers.labelling import Labelling
+from daskembed.readers.records import OK, filled_ids, lacks_ids, record_table
+from daskembed.readers.sequences.letters import PROTEIN
+from daskembed.readers.sequences.read import SequenceRecords
+from daskembed.readers.tables.table import (
+    TEXT,
+    Table,
+    TableSource,
+    from_frame,
+    parse_table,
+    per_record,
+)
 from daskembed.wording import counted, shown
 
 _ARRAY = "the distances"
@@ -74,6 +85,40 @@ def _from_array(name: str, source: Any) -> GivenValues:
     except (TypeError, ValueError):
         raise InputError(f"{name}: expected a path, or a square matrix of numbers") from None
     return matrix.from_square(name, None, values)
+
+
+def records_of(
+    given: GivenValues,
+    *,
+    ids: Iterable[object] | None = None,
+    labels: Iterable[object] | None = None,
+    metadata: TableSource | None = None,
+    label_column: str | None = None,
+    label_regex: str | None = None,
+    label_rank: str | int | None = None,
+    keep_na: bool = False,
+    **others: object,
+) -> SequenceRecords:
+    """A record for each row, where there are no sequences. Options are `read_sequences`' own."""
+    for name in others:
+        raise InputError(f"--{name.replace('_', '-')} applies to sequences, and none are given")
+    count = given.matrix.shape[0]
+    if ids is not None:
+        names, given.ids = per_record(ids, count, "ids"), None
+    else:
+        names = None if given.ids is None else pa.array(given.ids, TEXT)
+    labelling = Labelling(label_column, label_regex, label_rank, metadata, labels, keep_na, True)
+    notes: list[str] = []
+    table = record_table(
+        filled_ids(names, count, "row"),
+        np.full(count, OK, object),
+        Table(given.name, [], []),
+        labelling,
+        notes,
+        made_ids=lacks_ids(names),
+        reserved=["length"],
+    )
+    return SequenceRecords(table, [""] * count, notes, PROTEIN, [])
 
 
 @dataclass
