@@ -1,11 +1,13 @@
 import edlib
 import numpy as np
+import pytest
 from Bio.Seq import reverse_complement
 from hypothesis import given
 from hypothesis import strategies as st
 
 from daskembed.distances.edit import EditDistance
 from daskembed.neighbors.containing import Pattern, holders
+from daskembed.readers import read_sequences
 
 dna = st.text("ACGT", min_size=1, max_size=60)
 
@@ -40,3 +42,21 @@ def test_the_default_allowance_finds_little_in_random_letters():
     allowed = [pattern.edits_beyond_chance(100_000) for pattern in patterns]
     assert allowed[0] == 0 and allowed[2] >= 3 and allowed[-1] == 15
     assert sum(len(held.items) for held in holders(patterns, allowed, items, EditDistance())) < 6
+
+
+@pytest.mark.parametrize(
+    "promoter",
+    [
+        "TTGACGGCTAGCTCAGTCCTAGGTACAGTGCTAGC",  # J23100
+        "TCCCTATCAGTGATAGAGATTGACATCCCTATCAGTGATAGAGATACTGAGCAC",  # R0040
+    ],
+)
+def test_promoters_in_the_igem_table(data, promoter):
+    parts = read_sequences(data / "sequences/igem_sysu2013_parts.tsv.gz").sequences
+    strands = promoter, reverse_complement(promoter)
+    expected = [row for row, part in enumerate(parts) if any(s in part for s in strands)]
+    pattern = Pattern.of(promoter, True)
+    allowed = pattern.edits_beyond_chance(sum(map(len, parts)))
+    (held,) = holders([pattern], [allowed], parts, EditDistance())
+    assert held.items[: len(expected)].tolist() == expected
+    assert len(expected) > 20 and (held.edits[len(expected) :] > 0).sum() > 5

@@ -6,7 +6,6 @@ from Bio.Seq import reverse_complement
 
 import daskembed as de
 from daskembed.errors import InputError
-from daskembed.readers import read_sequences
 
 J23100 = "TTGACGGCTAGCTCAGTCCTAGGTACAGTGCTAGC"
 R0040 = "TCCCTATCAGTGATAGAGATTGACATCCCTATCAGTGATAGAGATACTGAGCAC"
@@ -94,15 +93,3 @@ def test_the_nearest_are_those_of_edlib(genes):
     np.testing.assert_allclose(hits["distance"], np.sort(expected), rtol=1e-6)
     assert hits["coverage"].min() < 0.92
     assert (de.search(store, "g3")["strand"] == "-").all()
-
-
-def test_promoters_in_the_igem_table(data, tmp_path):
-    records = read_sequences(data / "sequences/igem_sysu2013_parts.tsv.gz")
-    x = records.sequences
-    store = de.map_sequences(x, tmp_path / "s", landmarks=8, **QUICK)
-    for promoter in J23100, R0040:
-        strands = promoter, reverse_complement(promoter)
-        expected = {row for row, part in enumerate(x) if any(s in part for s in strands)}
-        hits = de.search(store, promoter, contains=True)
-        assert set(hits["row"][: len(expected)]) == expected
-        assert len(expected) > 20 and (hits["distance"][len(expected) :] > 0).sum() > 5
