@@ -1,7 +1,6 @@
 """The commands that read a store."""
 
 from importlib.util import find_spec
-from textwrap import shorten
 from typing import Annotated
 
 import typer
@@ -70,9 +69,18 @@ def search(options: Search, printing: Printing) -> None:
     query = options.query[0] if len(options.query) == 1 else options.query
     hits = de.search(**vars(options) | {"query": query})
     if not printing.json:
-        hits["description"] = [shorten(text, 60, placeholder="...") for text in hits["description"]]
+        hits["description"] = hits["description"].map(_shortened)
         hits = hits.drop(columns=[name for name in ("label", "description") if not any(hits[name])])
     print_table(hits, printing.json)
+
+
+def _shortened(description: str, width: int = 60) -> str:
+    """The start of a sentence, or the end of a lineage."""
+    if len(description) <= width:
+        return description
+    return (
+        f"...{description[3 - width :]}" if ";" in description else f"{description[: width - 3]}..."
+    )
 
 
 def compare(options: Compare, printing: Printing) -> None:

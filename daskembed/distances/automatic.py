@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from daskembed.distances.tcrdist import is_receptor_table
-
 if TYPE_CHECKING:
     import pandas as pd
 
@@ -28,6 +26,9 @@ def choose_metric(
         return Choice("infix", "these are copies of one gene, whose ragged ends should not count")
     if nucleotide:
         return Choice("normalized_levenshtein", "these are mixed sequences, not copies of one gene")
+
+    from daskembed.distances.tcrdist import is_receptor_table  # it loads Biopython's matrices
+
     if is_receptor_table(sequences, table):
         return Choice("tcrdist", "these are T-cell receptors")
     return Choice("local", "these are proteins, whose relatives may share only a domain")

@@ -134,9 +134,9 @@ def _holding(space: Space, queries: Queries, n: int | None, mismatches: int | No
         listed = pd.Series(True, hits.index)
     within = counted(allowed[0], "edit") if len(set(allowed)) == 1 else "a few edits"
     log.info(
-        "Found %s exactly, and %s within %s.%s",
-        counted(int(exact.sum()), "time"),
-        counted(int((~exact).sum()), "variant"),
+        "Found the query in %s exactly, and in %s more within %s.%s",
+        counted(int(exact.sum()), "record"),
+        f"{(~exact).sum():,}",
         within,
         "" if listed.all() else f" The first {listed.sum():,} are listed; -n gives more.",
     )
