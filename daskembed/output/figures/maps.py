@@ -82,8 +82,8 @@ def _draw_classes(
         # Markers of one colour are stamped, many times faster than a scatter draws them.
         # Grey goes below, and small classes on top.
         for code in sorted(range(len(names)), key=lambda c: (palette[c] != GREY, -counts[c])):
-            style = {"color": palette[code], "ms": size, "mew": 0, "alpha": 0.85}
-            axes.plot(*points[codes == code].T, "o", **style, rasterized=raster)
+            x, y = points[codes == code].T
+            axes.plot(x, y, "o", color=palette[code], ms=size, mew=0, alpha=0.85, rasterized=raster)
     else:
         each = matplotlib.colors.to_rgba_array(palette, 0.85)[codes]
         _scatter(axes, points, c=each)
@@ -122,6 +122,6 @@ def _draw_quantity(
 
 def _scatter(axes: Axes, points: np.ndarray, **style: Any) -> None:
     if points.shape[1] == 3:
-        style["depthshade"] = False
+        style |= {"zs": points[:, 2], "depthshade": False}
     size, raster = _marker_size(len(points)), len(points) > _MAX_VECTOR_POINTS
-    axes.scatter(*points.T, s=size**2, lw=0, rasterized=raster, **style)
+    axes.scatter(points[:, 0], points[:, 1], s=size**2, lw=0, rasterized=raster, **style)

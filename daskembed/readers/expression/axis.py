@@ -35,6 +35,10 @@ class Axis:
         return self.values / SECONDS.get(self.unit, 1)
 
     @property
+    def ranks(self) -> np.ndarray:
+        return np.unique(self.values, return_inverse=True)[1]
+
+    @property
     def is_order_only(self) -> bool:
         return not self.unit and bool((np.diff(np.unique(self.values)) == 1).all())
 
@@ -163,13 +167,12 @@ def _agreed(axes: list[Axis], source: str) -> Axis:
 
 
 def _agree(first: Axis, second: Axis) -> bool:
-    ranks = [np.unique(axis.values, return_inverse=True)[1] for axis in (first, second)]
-    if not np.array_equal(*ranks):
+    if not np.array_equal(first.ranks, second.ranks):
         return False
     if first.unit and second.unit:
         return np.allclose(first.values, second.values, rtol=0.02)  # 20 min is written '0.33 h'
-    shapes = [axis.values / abs(axis.values).max() for axis in (first, second)]
-    return second.is_order_only or np.allclose(*shapes, rtol=0.02)
+    scale = abs(first.values).max() / abs(second.values).max()
+    return second.is_order_only or np.allclose(first.values, scale * second.values, rtol=0.02)
 
 
 def _named_axis(facts: Facts, time_column: str) -> Axis:

@@ -93,6 +93,8 @@ def find_design(
 def _point_name(axis: Axis, rows: list[int]) -> str:
     """'S9' for 'S9_R1' and 'S9_R2', and 'WT_2h' for 'WT_2h_a' and 'WT_2h_b'."""
     label, names = axis.labels[rows[0]], [axis.fact.cells[row] for row in rows]
+    if axis.fact.is_numeric and len({time.unit for time in axis.mentions}) == 1:
+        return names[0]  # as written, without the unit from its column's name
     if len(rows) > 1:
         names = [REPLICATE_MARK.sub("", name).strip(" _.-,()") for name in names]
     shared = os.path.commonprefix(names)  # noqa: RUF071

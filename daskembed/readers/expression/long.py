@@ -37,8 +37,7 @@ def gene_column(table: Table, when: int, hints: Hints) -> int | None:
     for named in (i for i, name in enumerate(table.names) if key(name) in GENE_NAMES):
         if _comes_back(table, named, when):
             # The probes or transcripts of a gene are not its replicates.
-            finer = most is not None and _levels(table, most, named) == _levels(table, most)
-            return most if finer and _levels(table, most) > _levels(table, named) else named
+            return most if most is not None and _is_finer(table, most, named) else named
     measured = [i for i in range(len(table.names)) if i != when and numbers.is_numeric(table, i)]
     measured = [i for i in measured if role(table.names[i]) is Role.UNKNOWN]
     has_values = len(measured) == 1 or any(_VALUE_NAME.fullmatch(key(n)) for n in table.names)
@@ -54,6 +53,10 @@ def _codes(table: Table, index: int) -> np.ndarray:
 def _levels(table: Table, *columns: int) -> int:
     """How many combinations of these columns' cells occur."""
     return len(pd.DataFrame({i: _codes(table, i) for i in columns}).drop_duplicates())
+
+
+def _is_finer(table: Table, index: int, other: int) -> bool:
+    return _levels(table, index, other) == _levels(table, index) > _levels(table, other)
 
 
 def _comes_back(table: Table, index: int, when: int) -> bool:

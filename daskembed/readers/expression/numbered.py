@@ -66,6 +66,8 @@ def _run_like_times(numbers: list[re.Match[str]]) -> bool:
         return True
     if values[0] >= 100 or any(COUNTED.fullmatch(word) for word in by_word):
         return False
+    if serial and set(by_word) <= {"h", "e"} and values[0] != 1:  # hours, or an embryo's days
+        return True
     if serial:  # stages such as 'S9_R1, S9_R2, S10_R1' have replicates
         replicated = len({number.string[: number.end()] for number in numbers}) < len(numbers)
         return replicated and len(by_word) == 1
