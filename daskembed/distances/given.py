@@ -11,7 +11,10 @@ import numpy as np
 
 from daskembed.distances.collection import Items, lengths_of
 from daskembed.distances.protocol import Distance
+from daskembed.distances.selection import merged
 from daskembed.errors import InputError
+from daskembed.kernels.keys import empty_heaps, make_keys
+from daskembed.parallel.execution import spans
 
 if TYPE_CHECKING:
     from scipy import sparse
@@ -77,16 +80,40 @@ class GivenDistance(Distance):
             else:
                 yield self.stored["values"][slice(*self.stored["starts"][row : row + 2])]
 
-    def _from_pairs(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    def listed_neighbors(self, items: Items, k: int) -> np.ndarray | None:
+        """The given pairs, nearest first, and then others at random.
+
+        All others are equally far. Were the same few to fill every list, they would be hubs.
+        """
+        if "matrix" in self.stored:
+            return None
+        rows = _numbers(items[:])
+        n, item_of_row = len(rows), np.argsort(rows)
+        steps = 1 + np.random.default_rng(0).choice(n - 1, k, replace=False)
+        found = np.empty((n, k), np.int64)
+        for block in spans(n, 8192):
+            owners, columns, values = self._pairs(rows[block])
+            others = (rows[block, None] + steps) % n
+            keys = make_keys(np.full(others.shape, self.far, np.float32), item_of_row[others])
+            apart = columns != rows[block][owners]
+            given = make_keys(values[apart], item_of_row[columns[apart]])
+            found[block] = merged([_least_of_each(owners[apart], given, keys.shape), keys], k)
+        return found
+
+    def _pairs(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """For each pair of these rows: its row's place among them, its column and its value."""
         starts, stops = self.stored["starts"][np.append(rows, rows + 1)].reshape(2, -1)
         counts = stops - starts
         entries = np.arange(counts.sum()) + np.repeat(stops - counts.cumsum(), counts)
+        owners = np.arange(len(rows)).repeat(counts)
+        return owners, self.stored["columns"][entries], self.stored["values"][entries]
+
+    def _from_pairs(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        owners, given, values = self._pairs(rows)
         wanted, order = np.unique(columns, return_inverse=True)
-        given = self.stored["columns"][entries]
         kept = np.isin(given, wanted)
         out = np.full((len(rows), len(wanted)), self.far, np.float32)
-        places = np.arange(len(rows)).repeat(counts)[kept], wanted.searchsorted(given[kept])
-        out[places] = self.stored["values"][entries[kept]]
+        out[owners[kept], wanted.searchsorted(given[kept])] = values[kept]
         return out.take(order, axis=1)
 
     @property
@@ -106,3 +133,12 @@ class GivenDistance(Distance):
 def _numbers(items: Sequence[str]) -> np.ndarray:
     """A record that was left out has "", and callers mask its distances."""
     return np.array([int(item.partition(_SEPARATOR)[0] or 0) for item in items], np.int64)
+
+
+def _least_of_each(owners: np.ndarray, keys: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
+    """A row of the least keys of each owner. `owners` are sorted."""
+    keys = keys[np.lexsort((keys, owners))]
+    ranks = np.arange(len(keys)) - owners.searchsorted(owners)
+    out, kept = empty_heaps(*shape), ranks < shape[1]
+    out[owners[kept], ranks[kept]] = keys[kept]
+    return out

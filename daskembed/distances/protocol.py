@@ -45,6 +45,10 @@ class Distance(ABC):
         """What keeps each query's `k` nearest references, or if k is 0, those within `radius`."""
         return Selector(self.block, queries, k, radius)
 
+    def listed_neighbors(self, items: Items, k: int) -> np.ndarray | None:
+        """The keys of each item's k nearest others, if those are known without a search."""
+        return None
+
     def alignment(self, query: str, target: str) -> Alignment:
         """What two items have in common, as this distance sees it. By default, end to end."""
         return align_whole(*self.sequences_of([query, target]))

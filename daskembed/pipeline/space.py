@@ -12,6 +12,7 @@ from daskembed.distances.infix import InfixDistance
 from daskembed.distances.landmarks import N_FEATURES, evenly
 from daskembed.distances.measures import MEASURES
 from daskembed.distances.protocol import Distance
+from daskembed.kernels.keys import split_keys
 from daskembed.neighbors.costs import Costs
 from daskembed.neighbors.exact import Neighbors, nearest_in_matrix, without_self
 from daskembed.neighbors.landmarks import N_LANDMARKS, Landmarks
@@ -219,6 +220,8 @@ class SequenceSpace(Space):
     def search(
         self, k: int, known: Neighbors | None = None, scratch: Scratch | None = None
     ) -> tuple[Neighbors, Recall | None]:
+        if (listed := self.distance.listed_neighbors(self.items, k)) is not None:
+            return Neighbors(*split_keys(listed)), None
         if self.exact:
             ranked = self.measured
             if self.has_fragments:

@@ -51,6 +51,9 @@ def test_pairs_on_the_landmark_route_outlive_their_file(tmp_path):
     rows = pd.Index(store.table()["id"]).get_indexer(IDS)
     expected = np.where(D < 4, D, 2 * D[D < 4].max())
     np.testing.assert_allclose(store.distances(rows, rows), expected, rtol=1e-6)
+    found = store.neighbor_graph(40)[rows][:, rows].tocoo()
+    np.testing.assert_allclose(found.data, expected[found.coords], rtol=1e-6)
+    assert (found.data < 4).sum() == (D < 4).sum() - 60 and found.nnz == 60 * 40
     assert de.search(store, "p7", n=1)["id"].item() == IDS[np.argsort(D[7])[1]]
     groups = de.group(store, max_distance=4, linkage="single").table().iloc[rows]
     assert (
