@@ -31,6 +31,7 @@ MAPS = {
         "tsne": "daskembed.maps.tsne_methods:TsneMethod",
     },
     "expression": {
+        "pca": "daskembed.maps.pca:PcaZ",
         "pcaf": "daskembed.maps.pca:PcaF",
         "pcafo": "daskembed.maps.pca:PcaFO",
         "pcap": "daskembed.maps.pca:PcaP",
@@ -46,6 +47,7 @@ STEPS = {
     "profiles": "daskembed.pipeline.expression.input:ProfilesStep",
     "distances": "daskembed.pipeline.sequences.distances:DistancesStep",
     "points": "daskembed.pipeline.expression.points:PointsStep",
+    "changes": "daskembed.pipeline.expression.changes:ChangesStep",
     "profile_clusters": "daskembed.pipeline.expression.clusters:ProfileClustersStep",
     "enrichment": "daskembed.pipeline.expression.enrichment:EnrichmentStep",
     "map": "daskembed.pipeline.steps.maps:MapStep",

@@ -71,7 +71,9 @@ def draw_profiles(store: de.Store) -> Figure:
 
 if __name__ == "__main__":
     genes = de.datasets.make_profiles()
-    store = de.map_expression(genes, "simulated.zarr", maps=list(MAPS), k=K, audit=False)
+    store = de.map_expression(
+        genes, "simulated.zarr", measure="pccf", maps=list(MAPS), k=K, audit=False
+    )
     for draw in (draw_maps, draw_neighbors, draw_curves, draw_profiles):
         draw(store).savefig(f"simulated.{draw.__name__.removeprefix('draw_')}.png", dpi=120)
     measures = de.compare(store, "pccf,pccp,pcc,euf,euclidean")

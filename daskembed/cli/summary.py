@@ -4,8 +4,9 @@ from typing import Any
 
 import daskembed as de
 from daskembed.cli.enrichment import describe_enrichment
+from daskembed.cli.genes import describe_genes
 from daskembed.cli.grouping import describe_groups
-from daskembed.cli.terminal import aligned, cell
+from daskembed.cli.terminal import aligned
 
 _QUALITY = {
     "trustworthiness": "trustworthiness",
@@ -21,7 +22,7 @@ def describe(store: "de.Store") -> list[str]:
     if not store.finished:
         whole = ", ".join(store.results) or "nothing"
         return [*lines, f"UNFINISHED: run the command that made it again. Whole so far: {whole}."]
-    clusters = _profile_clusters(store) if "clusters/profiles" in store.results else []
+    clusters = describe_genes(store) if "clusters/profiles" in store.results else []
     return [
         *lines,
         *clusters,
@@ -74,30 +75,6 @@ def _maps(store: "de.Store") -> list[str]:
         lines.append(f"From a sample: {', '.join(sampled).replace('_', ' ')}.")
     if (components := _summary(store, "maps/isomap").get("components", 1)) > 1:
         lines.append(f"Isomap joined {components} separate components through their closest pairs.")
-    return lines
-
-
-def _profile_clusters(store: "de.Store") -> list[str]:
-    found = store.summary("clusters/profiles")
-    lines = []
-    if evidence := found.get("evidence"):
-        rows = [["k", *(e["k"] for e in evidence)]]
-        rows += [
-            [name, *(f"{e[name]:.2f}" for e in evidence)] for name in ("silhouette", "stability")
-        ]
-        lines += ["", *aligned(rows), ""]
-    sampled = " (from a sample)" if "s1" in (found.get("sampled") or []) else ""
-    lines += [
-        f"{found['k']} clusters under {store.settings['measure']} (k: {found['k_from']}); "
-        f"silhouette S1 {cell(found['s1'])}{sampled}.",
-        f"Sizes: {', '.join(f'{size:,}' for size in found['sizes'][:20])}"
-        + ("..." if found["k"] > 20 else ""),
-    ]
-    if store.settings["measure"] != "pcc":
-        agreement = cell(found["pearson_agreement"])
-        lines.append(f"Agreement with Pearson's clusters (adjusted Rand index): {agreement}.")
-    if found.get("label_agreement") is not None:
-        lines.append(f"Agreement with the labels: {cell(found['label_agreement'])}.")
     return lines
 
 

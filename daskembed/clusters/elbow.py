@@ -9,15 +9,14 @@ from daskembed.clusters.kmeans import Points, fit_centres
 from daskembed.clusters.lloyd import UNWEIGHTED, Assigner, iterate, own_costs, plus_plus
 from daskembed.clusters.membership import nearest_centres
 from daskembed.clusters.validation import n_distinct
+from daskembed.defaults import MAX_LIKENESS, MIN_DROP, MIN_FIRST_DROP
 from daskembed.distances.measures import MEASURES
-from daskembed.parallel.execution import in_threads, serial_blas
+from daskembed.parallel.execution import in_threads, serial_blas, spans
 
 N_JUDGED = 4000
 MAX_K = 24
-MIN_GAIN = 0.07  # a continuum has no right k; this keeps its slices few enough to read
-MIN_DROP = 2.0
-MIN_FIRST_DROP = 3.0  # the first split parts opposites, and so gains double even in noise
-MAX_LIKENESS = 0.85  # profiles that correlate more look the same in a plot
+MIN_GAIN = 0.09  # a continuum has no right k; slices that gain less move when the data do
+_COMPANY, _STRAY = 4, 6  # a stray has fewer neighbours within so many times the usual distance
 _N_LATER = 6  # gains past the last candidate, to show whether it is an elbow
 _MAX_RESTARTED = 8  # merging finds separate groups, but may slice a continuum badly
 _PEARSON = MEASURES["pcc"]
@@ -52,13 +51,29 @@ def coarse_k(evidence: list[Evidence]) -> int:
     return min((each.k for each in evidence if each.is_elbow), default=min(2, fine_k(evidence)))
 
 
+def core(profiles: np.ndarray) -> np.ndarray:
+    """Some of the `profiles`, which vary and are in a random order, less those with no company.
+
+    A few false discoveries always pass for genes that change. Beside tight groups they make most
+    of the misfit, and each would get a cluster of its own.
+    """
+    profiles = profiles[:N_JUDGED]
+    if len(profiles) < 10 * _COMPANY:
+        return profiles
+    points = _PEARSON.points(profiles)
+    with serial_blas():
+        usual = np.median(np.partition(1 - points[:200] @ points.T, _COMPANY)[:, _COMPANY])
+        least = 1 - max(_STRAY * usual, 1 - MAX_LIKENESS)
+        near = [(points[rows] @ points.T >= least).sum(axis=1) for rows in spans(len(points), 256)]
+    return profiles[np.concatenate(near) > _COMPANY]
+
+
 def merged_centres(profiles: np.ndarray, seed: int) -> dict[int, np.ndarray]:
-    """Centres for each k, from many clusters down to one. `profiles` vary, in a random order.
+    """Centres for each k, from many clusters down to one, for the profiles of a `core`.
 
     Each step joins the two clusters that cost least to join (Ward 1963), and lets k-means settle.
     That finds small groups which a fresh start misses, for every k at the price of a few starts.
     """
-    profiles = profiles[:N_JUDGED]
     points = _PEARSON.points(profiles)
     most = min(MAX_K + _N_LATER, n_distinct(profiles, _PEARSON), max(2, len(points) // 3))
     found = {}
@@ -84,7 +99,6 @@ def _join_two(centres: np.ndarray, sums: np.ndarray) -> np.ndarray:
 
 def weigh(profiles: np.ndarray, merged: dict[int, np.ndarray], seed: int) -> list[Evidence]:
     """The evidence on each k from 2 up, given the profiles' `merged_centres`."""
-    profiles = profiles[:N_JUDGED]
     solutions = in_threads(lambda k: _Solution.of(profiles, merged[k], seed), sorted(merged))
     gains = [1 - after.misfit / before.misfit for before, after in pairwise(solutions)]
     # Noise spreads over all directions alike, and a split removes less than one direction's share.

@@ -155,7 +155,8 @@ def fit_centres(
     relative to the points' variance, as in scikit-learn.
     """
     measure = points.measure
-    if not isinstance(k, int | np.integer) or k < 1 or n_init < 1 or max_iter < 1:
+    n_starts = n_init if rival is None else n_init + 1
+    if not isinstance(k, int | np.integer) or k < 1 or n_starts < 1 or max_iter < 1:
         raise InputError("the numbers of clusters, starts and iterations must be 1 or more")
     size = max(_SAMPLE if init is None else 4096, 100 * k)
     larger, larger_weights, n_defined = points.sample(10 * size if max_passes else size, seed)

@@ -19,6 +19,9 @@ def standardized(profiles: np.ndarray) -> np.ndarray:
 
 
 def nearest_centres(points: np.ndarray, centres: np.ndarray, measure: Measure) -> np.ndarray:
+    """-1 for a point of NaN, or if there are no centres."""
+    if not len(centres):
+        return np.full(len(points), -1, np.int32)
     return assigned(points, UNWEIGHTED, centres, measure).labels
 
 
@@ -31,6 +34,18 @@ def fuzzifier(n_genes: int, n_times: int) -> float:
 
 
 @dataclass(frozen=True)
+class Members:
+    """A row for each of some genes."""
+
+    points: np.ndarray
+    shapes: np.ndarray  #: the standardized profiles
+    nearest: np.ndarray  #: the nearest cluster of each gene that takes part, and else -1
+    labels: np.ndarray  #: the same, less the poor fits
+    fit: np.ndarray  #: to the nearest cluster, whether or not the gene takes part
+    memberships: np.ndarray | None
+
+
+@dataclass(frozen=True)
 class Membership:
     """`templates` are the clusters' mean standardized profiles, before poor fits are dropped."""
 
@@ -40,21 +55,28 @@ class Membership:
     min_fit: float | None
     fuzzifier: float | None
 
-    def of(
-        self, points: np.ndarray, shapes: np.ndarray, nearest: np.ndarray
-    ) -> dict[str, np.ndarray]:
-        """From genes' points, their standardized profiles and their `nearest_centres`."""
-        norms = np.linalg.norm(self.templates, axis=1, keepdims=True) * np.sqrt(shapes.shape[1])
-        templates = (self.templates / np.where(norms > 1e-6, norms, np.inf)).astype(np.float32)
-        fit = np.einsum("it,it->i", shapes, templates[nearest]).clip(-1, 1)
-        fit[nearest < 0] = np.nan
+    def of(self, profiles: np.ndarray, taking_part: np.ndarray | None = None) -> Members:
+        points, shapes = self.measure.points(profiles), standardized(profiles)
+        nearest = nearest_centres(points, self.centres, self.measure)
+        fit = self._fit(shapes, nearest)
+        if taking_part is not None:
+            nearest[~taking_part] = -1
         labels = nearest if self.min_fit is None else np.where(fit >= self.min_fit, nearest, -1)
-        found = {"labels": labels, "fit": fit}
-        if self.fuzzifier:
-            costs = np.maximum(self.measure.costs(points, self.centres), 1e-30)
-            shares = (costs.min(axis=1, keepdims=True) / costs) ** (1 / (self.fuzzifier - 1))
-            found["memberships"] = (shares / shares.sum(axis=1, keepdims=True)).astype(np.float32)
-        return found
+        return Members(points, shapes, nearest, labels, fit, self._memberships(points))
+
+    def _fit(self, shapes: np.ndarray, nearest: np.ndarray) -> np.ndarray:
+        norms = np.linalg.norm(self.templates, axis=1, keepdims=True) * np.sqrt(shapes.shape[1])
+        templates = self.templates / np.where(norms > 1e-6, norms, np.inf)
+        # The cluster -1 finds a last row of NaN.
+        padded = np.pad(templates, ((0, 1), (0, 0)), constant_values=np.nan).astype(np.float32)
+        return np.einsum("it,it->i", shapes, padded[nearest]).clip(-1, 1)
+
+    def _memberships(self, points: np.ndarray) -> np.ndarray | None:
+        if self.fuzzifier is None:
+            return None
+        costs = np.maximum(self.measure.costs(points, self.centres), 1e-30)
+        shares = (costs.min(axis=1, keepdims=True) / costs) ** (1 / (self.fuzzifier - 1))
+        return (shares / shares.sum(axis=1, keepdims=True)).astype(np.float32)
 
 
 def best_fitting(labels: np.ndarray, fit: np.ndarray, k: int) -> np.ndarray:

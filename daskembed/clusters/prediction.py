@@ -27,6 +27,13 @@ class HeldOut:
     folds: list[tuple[np.ndarray, np.ndarray]]
 
     @classmethod
+    def of(cls, profiles: np.ndarray, halves: np.ndarray | None, k: int) -> "HeldOut":
+        """Replicates, if there are the profiles of two `halves` of them; or else time points."""
+        if halves is None:
+            return cls.time_points(profiles[: n_predicted(k)])
+        return cls.replicates(*np.hsplit(halves[: n_predicted(k)], 2))
+
+    @classmethod
     def replicates(cls, odd: np.ndarray, even: np.ndarray) -> "HeldOut":
         """The profiles of each half of the replicates predict those of the other, standardized."""
         whole = ~np.isnan(odd[:, 0] + even[:, 0])

@@ -1,21 +1,21 @@
-"""Judging clusterings of profiles: agreement, stability, the choice of k, and S2."""
+"""Judging clusterings of profiles: agreement, stability and S2."""
 
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from daskembed import progress
 from daskembed.clusters.kmeans import Points, fit_centres, kmeans
 from daskembed.clusters.membership import nearest_centres
 from daskembed.clusters.silhouette import silhouette
 from daskembed.distances.measures import MEASURES, Measure
+from daskembed.errors import InputError
 from daskembed.kernels.lloyd import row_hashes
 from daskembed.parallel.execution import in_threads
 
 SAMPLE = 30_000
-_CANDIDATE_KS = range(2, 21)
+MAX_CLUSTERS = 1000
 _RESAMPLED, _ROUNDS = 4000, 8
-_STABLE, _NEARLY_BEST = 0.9, 0.9
 
 
 class Sample(NamedTuple):
@@ -56,6 +56,7 @@ def _overlaps(first: np.ndarray, second: np.ndarray, shape: tuple[int, int]) -> 
 
 def agreement(first: np.ndarray, second: np.ndarray) -> float | None:
     """The adjusted Rand index, over the genes that both number from 0. None if there are none."""
+    # Every job calls this, and to import scikit-learn's would add a quarter to a small one's time.
     both = (first >= 0) & (second >= 0)
     if both.sum() < 2:
         return None
@@ -104,45 +105,49 @@ def stability(
     return np.mean(in_threads(recovered, range(_ROUNDS)), axis=0)
 
 
-def choose_k(profiles: np.ndarray, measure: Measure, seed: int) -> dict[str, Any]:
-    """`k`, the reason `k_from`, and the `evidence` on each k that was tried.
-
-    The silhouette alone favours two clusters, and stability alone would slice a continuum. So it
-    is the largest k at which every cluster is stable, of those whose silhouette is nearly the best.
-    """
-    profiles = profiles[:_RESAMPLED]
-    most = min(n_distinct(profiles, measure), max(2, len(profiles) // 3))
-    evidence: list[dict[str, Any]] = []
-    for k in (k for k in _CANDIDATE_KS if k <= most):
-        progress.report("Choosing k", (k - 2) / len(_CANDIDATE_KS))
-        labels = clustered(profiles, measure, k, seed)
-        score = float(silhouette(profiles, labels, measure, _RESAMPLED // 2) or 0)
-        stable = stability(profiles, labels, measure, k, seed)
-        figures = {"stability": float(stable.mean()), "least_stability": float(stable.min())}
-        evidence.append({"k": k, "silhouette": score, **figures})
-    best = max(evidence, key=lambda tried: tried["silhouette"], default={"k": 1})
-    good = [
-        tried["k"]
-        for tried in evidence
-        if tried["least_stability"] >= _STABLE
-        and tried["silhouette"] >= _NEARLY_BEST * best["silhouette"]
-    ]
-    k = max(good, default=best["k"])
-    reason = "the best silhouette" if k == best["k"] else "stability and the silhouette"
-    return {"k": k, "k_from": reason, "evidence": evidence}
-
-
 def n_distinct(profiles: np.ndarray, measure: Measure) -> int:
-    return len(shape_hashes(profiles, measure))
+    """How many points the measure can tell apart. Past `MAX_CLUSTERS`, it may stop counting."""
+    return len(_distinct(profiles, measure))
 
 
-def shape_hashes(profiles: np.ndarray, measure: Measure) -> np.ndarray:
+def _distinct(profiles: np.ndarray, measure: Measure) -> np.ndarray:
     """A sorted hash for each point that the measure can tell from the others."""
-    points = measure.points(profiles)
-    if measure.geometry == "counts":
-        points = measure.between_genes.points(points)
-    hashes = np.sort(content_hashes(points)[~np.isnan(points[:, 0])])
-    return hashes[np.diff(hashes, prepend=-1) != 0]
+    for some in profiles[: 2 * MAX_CLUSTERS], profiles:  # the first few usually settle it
+        points = measure.points(some)
+        if measure.geometry == "counts":
+            points = measure.between_genes.points(points)
+        if measure.name != "plain":  # shares and unit vectors that differ by less are rounding
+            points = points.round(6) + 0
+        hashes = np.sort(content_hashes(points)[~np.isnan(points[:, 0])])
+        hashes = hashes[np.diff(hashes, prepend=-1) != 0]
+        if len(hashes) >= MAX_CLUSTERS or len(some) == len(profiles):
+            break
+    return hashes[:MAX_CLUSTERS].copy()
+
+
+@dataclass(frozen=True)
+class Shapes:
+    """Hashes of distinct usable genes: enough to tell if there are too few for a job."""
+
+    profiles: np.ndarray
+    points: np.ndarray  #: under a measure
+
+    @classmethod
+    def of(cls, profiles: np.ndarray, measure: Measure) -> "Shapes":
+        return cls(_distinct(profiles, MEASURES["plain"]), _distinct(profiles, measure))
+
+    @classmethod
+    def joined(cls, blocks: list["Shapes"]) -> "Shapes":
+        profiles = np.unique(np.concatenate([block.profiles for block in blocks]))
+        return cls(profiles, np.unique(np.concatenate([block.points for block in blocks])))
+
+    def require(self, name: str, measure: str, k: int | None) -> None:
+        if len(self.profiles) < 2:
+            found = f"{len(self.profiles)} usable and distinct"
+            raise InputError(f"{name}: too few genes for a map: {found}")
+        if k is not None and len(self.points) < k:
+            found = f"{len(self.points)} usable and distinct under {measure}"
+            raise InputError(f"{name}: too few genes for -k {k}: {found}")
 
 
 def content_hashes(rows: np.ndarray) -> np.ndarray:

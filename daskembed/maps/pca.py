@@ -1,4 +1,4 @@
-"""PCA of the F-, P- or N-points of profiles, in one pass, and the spreading of PCA-FO."""
+"""PCA of standardized profiles (Z) or their F-, P- or N-points, and the spreading of PCA-FO."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -7,11 +7,14 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from daskembed.clusters.membership import standardized
 from daskembed.distances.costs import Cost, Size
 from daskembed.errors import InputError
 from daskembed.maps.method import Fit, MapMethod, Space
 from daskembed.parallel.blocks import Derived, map_rows
 from daskembed.profiles.points import block_points
+
+_ROUNDING = 1e-24  # points are of order 1, so an axis of less variance would show only rounding
 
 
 @dataclass(frozen=True)
@@ -30,14 +33,10 @@ class Projection:
 
 def fit_pca(profiles: Any, space: str, dims: int) -> tuple[Projection, np.ndarray]:
     """The projection, and the variance along every axis. Rows that have no point are left out."""
-    parts = map_rows(partial(_scatter, space), profiles, "PCA")
-    counts, means, scatters = (np.array(part) for part in zip(*parts, strict=True))
-    if counts.sum() < 2:
-        raise InputError(f"PCA needs 2 usable profiles or more, not n_samples={counts.sum()}")
-    mean = np.average(means, axis=0, weights=counts)
-    scatter = scatters.sum(axis=0) + (means - mean).T * counts @ (means - mean)
-    variances, axes = np.linalg.eigh(scatter / (counts.sum() - 1))
-    variances, axes = variances[::-1].clip(0), axes[:, ::-1][:, :dims]
+    n_genes, n_times = profiles.shape
+    mean, variances, axes = (_by_genes if n_genes < n_times else _by_times)(profiles, space)
+    variances[variances < _ROUNDING] = 0
+    axes = axes[:, :dims] * (variances[:dims] > 0)
     # Rounding decides between loadings that mirror each other, so it must not decide the sign.
     axes = axes * np.sign(axes[abs(axes).round(6).argmax(axis=0), np.arange(axes.shape[1])])
     axes = np.pad(axes, ((0, 0), (0, dims - axes.shape[1])))
@@ -45,11 +44,39 @@ def fit_pca(profiles: Any, space: str, dims: int) -> tuple[Projection, np.ndarra
     return Projection(space, mean, axes), variances * (2 if space == "F" else 1)
 
 
+def _by_times(profiles: Any, space: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The mean, the variances from the largest, and their axes: from the time points' scatter."""
+    parts = map_rows(partial(_scatter, space), profiles, "PCA")
+    counts, means, scatters = (np.array(part) for part in zip(*parts, strict=True))
+    _require_two(counts.sum())
+    mean = np.average(means, axis=0, weights=counts)
+    scatter = scatters.sum(axis=0) + (means - mean).T * counts @ (means - mean)
+    variances, axes = np.linalg.eigh(scatter / (counts.sum() - 1))
+    return mean, variances[::-1], axes[:, ::-1]
+
+
+def _by_genes(profiles: Any, space: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The same for few genes on a long course, whose scatter would dwarf the data."""
+    points = _points(np.asarray(profiles[:]), space)
+    points = points[~np.isnan(points[:, 0])]
+    _require_two(len(points))
+    mean = points.mean(axis=0)
+    _, spreads, axes = np.linalg.svd(points - mean, full_matrices=False)
+    return mean, spreads**2 / (len(points) - 1), axes.T
+
+
+def _require_two(n_usable: int) -> None:
+    if n_usable < 2:
+        raise InputError(f"PCA needs 2 usable profiles or more, not n_samples={n_usable}")
+
+
 def variance_shares(variances: np.ndarray, dims: int) -> np.ndarray:
     return variances[:dims] / (variances.sum() or 1)
 
 
 def _points(profiles: np.ndarray, space: str) -> np.ndarray:
+    if space == "Z":
+        return standardized(profiles).astype(np.float64)
     return block_points(profiles, space != "N", out=np.empty(profiles.shape))
 
 
@@ -108,8 +135,9 @@ class PcaMethod(MapMethod):
         return Derived(space.profiles(rows), self._rule(arrays))
 
     def cost(self, size: Size) -> Cost:
-        # The scatter matrix, and the copies that its eigenvectors take.
-        return Cost(memory=64 * size.n_times**2, local_seconds=1e-10 * size.n_times**3)
+        # The scatter matrix or the points, and the copies that their axes take.
+        rank = min(size.n_times, size.n_items)
+        return Cost(memory=64 * size.n_times * rank, local_seconds=1e-10 * size.n_times * rank**2)
 
     def _arrays(self, projection: Projection, space: Space) -> dict[str, np.ndarray]:
         return {"mean": projection.mean, "axes": projection.axes}
@@ -119,6 +147,12 @@ class PcaMethod(MapMethod):
 
     def _projection(self, arrays: Mapping[str, Any]) -> Projection:
         return Projection(self.points, arrays["mean"][:], arrays["axes"][:])
+
+
+class PcaZ(PcaMethod):
+    """Distances between standardized profiles follow Pearson's, so opposite genes lie opposite."""
+
+    title, points = "PCA", "Z"
 
 
 class PcaF(PcaMethod):

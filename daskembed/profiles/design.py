@@ -1,7 +1,7 @@
 """Which samples make each point of a time course, and which points belong together."""
 
 from dataclasses import dataclass, field
-from itertools import groupby
+from itertools import chain, groupby
 
 import numpy as np
 
@@ -26,7 +26,9 @@ class Design:
             raise InputError("--control needs two conditions or more, and there is one")
         if self.control not in names:
             raise InputError(f"--control is one of {listed(names, 8)}, not {self.control!r}")
-        if lacking := sorted(set(self.times) - set(self._control_points())):
+        # A condition of one point is a baseline that the others share, and needs no control.
+        courses = [self.times[course] for course in self.courses if course.stop - course.start > 1]
+        if lacking := sorted(set(chain(*courses)) - set(self._control_points())):
             raise InputError(f"--control {self.control} has no sample at time {lacking[0]:g}")
 
     def _control_points(self) -> dict[float, int]:
@@ -47,14 +49,14 @@ class Design:
         if self.control is None:
             return np.zeros(len(self.times), int)
         controls = self._control_points()
-        return np.array([controls[time] for time in self.times])
+        return np.array([controls.get(time, point) for point, time in enumerate(self.times)])
 
     @property
     def free(self) -> np.ndarray:
         """Which points can differ from 0: all but the control's."""
         if self.control is None:
             return np.ones(len(self.times), bool)
-        return np.array(self.conditions) != self.control
+        return self.baselines != np.arange(len(self.times))
 
     def less_control(self, points: np.ndarray) -> np.ndarray:
         """Each point's difference from the control at its time, if there is a control.

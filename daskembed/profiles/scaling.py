@@ -7,12 +7,14 @@ import numpy as np
 Scale = Literal["counts", "intensities", "logs", "log-ratios", "unknown"]
 
 MIN_GENES = 30  # in fewer, a library's depth cannot be told from the genes' own changes
+_MAX_VALUES = 1_000_000
 _MAX_LOG = 40  # log2 of a million million
 
 
 def recognize(samples: np.ndarray) -> Scale:
     """The kind of values in genes x samples. Intensities, such as TPM, span orders of magnitude."""
-    values = samples[~np.isnan(samples)]
+    some = samples[:: 1 + samples.size // _MAX_VALUES]
+    values = some[~np.isnan(some)]
     if len(samples) < MIN_GENES or not values.any():
         return "unknown"
     narrow = abs(values).max() <= _MAX_LOG
@@ -32,6 +34,12 @@ def recognize(samples: np.ndarray) -> Scale:
         return "counts"
     median, top = np.quantile(positive, [0.5, 0.99])
     return "intensities" if top > 8 * median else "unknown"
+
+
+def look_logged(samples: np.ndarray) -> bool:
+    """Whether values that should be counts are logs. Even one gene shows that."""
+    values = samples[~np.isnan(samples)]
+    return bool((values != np.round(values)).any() and abs(values).max() <= _MAX_LOG)
 
 
 def size_factors(counts: np.ndarray) -> np.ndarray:

@@ -19,7 +19,7 @@ OK = "ok"
 # Ours, and those that the maps, clusters and audit add later.
 _RESERVED = re.compile(
     r"id|label|status|warning|cluster|fit|interpolated|audit_score|verdict|suggested_label"
-    r"|original_label|review|(isomap|laplacian|tsne[fn]?|pca(f|fo|p|n))_(\d|cluster)"
+    r"|original_label|review|(isomap|laplacian|tsne[fn]?|pca(f|fo|p|n)?)_(\d|cluster)"
 )
 
 

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from daskembed.clusters import elbow
 from daskembed.clusters.changes import Structure
+from daskembed.clusters.choice import choose_k
 from daskembed.clusters.patterns import PatternRule
 from daskembed.clusters.prediction import HeldOut
 from daskembed.datasets import make_time_course
@@ -22,8 +22,8 @@ def unreplicated(X):
 
 
 def answers(X):
-    evidence = elbow.weigh(X, elbow.merged_centres(X, 0), 0)
-    return elbow.coarse_k(evidence), elbow.fine_k(evidence)
+    choice = choose_k(X, MEASURES["pcc"], 0)[0]
+    return choice.coarse_k, choice.fine_k
 
 
 @pytest.mark.parametrize(
@@ -32,6 +32,10 @@ def answers(X):
 )
 def test_planted_groups_are_counted(k, n_times, shapes):
     assert answers(planted(800, k, n_times, shapes=shapes, imbalance=5)[0])[1] == k
+
+
+def test_stray_genes_get_no_clusters_of_their_own():
+    assert answers(planted(300, 6, 12, noise=0.15, unchanged=0.04)[0]) == (6, 6)
 
 
 def test_families_are_the_coarse_answer_and_their_members_the_fine():

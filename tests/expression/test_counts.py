@@ -101,8 +101,12 @@ def test_q_values_equal_scipys():
 
 @pytest.mark.parametrize(
     ("conditions", "times", "message"),
-    [([], [0, 1], "needs two conditions"), ("bc", [0, 0], "one of"), ("ab", [0, 1], "at time 1")],
+    [
+        ([], [0, 1], "needs two conditions"),
+        ("bc", [0, 0], "one of"),
+        ("abb", [0, 0, 1], "at time 1"),
+    ],
 )
 def test_a_control_must_match(conditions, times, message):
     with pytest.raises(InputError, match=message):
-        Design([[0], [1]], times, list(conditions), control="a")
+        Design([[0]] * len(times), times, list(conditions), control="a")

@@ -16,7 +16,7 @@ from sklearn.metrics import adjusted_rand_score
 import daskembed as de
 
 CLUSTERS = "clusters/profiles"
-ALL_MAPS = ["pcaf", "pcafo", "pcap", "pcan", "tsnef", "tsnen"]
+ALL_MAPS = ["pca", "pcaf", "pcafo", "pcap", "pcan", "tsnef", "tsnen"]
 QUICK = {"k": 4, "audit": False}
 
 
@@ -43,7 +43,7 @@ def test_results_follow_their_definitions(made, course, formulas):
     np.testing.assert_allclose(zarr.open(made.path)["points/f"], formulas.points(X, "F"), atol=1e-6)
     np.testing.assert_allclose(made.coordinates("pcaf"), de.PCAF().fit_transform(X), atol=1e-6)
     assert adjusted_rand_score(table["label"], table["cluster"]) == summary["label_agreement"] == 1
-    assert summary["s1"] == pytest.approx(de.silhouette_score(X, table["cluster"]), abs=1e-5)
+    assert summary["s1"] == pytest.approx(de.silhouette_score(X, table["cluster"], "pcc"), abs=1e-5)
     assert summary["sizes"] == table["cluster"].value_counts().tolist()
     assert summary["sampled"] == made.summary("validation")["sampled"] == []
     for cluster, genes in table.groupby("cluster"):
@@ -59,9 +59,11 @@ def test_results_follow_their_definitions(made, course, formulas):
 
 
 def test_k_is_chosen_with_evidence(store):
-    summary = de.cluster(store).summary(CLUSTERS)
-    assert summary["k"] == 4 and summary["k_from"] != "given"
-    assert [tried["k"] for tried in summary["evidence"]] == list(range(2, 21))
+    for measure, most in ("pcc", 24), ("pccf", 20):
+        store = de.cluster(store, measure=measure)
+        summary = store.summary(CLUSTERS)
+        assert summary["k"] == 4 and summary["k_from"] != "given"
+        assert [tried["k"] for tried in summary["evidence"]] == list(range(2, most + 1))
 
 
 def test_every_map_in_three_dimensions_and_added_copies_join_their_twins(course, tmp_path):
@@ -73,6 +75,7 @@ def test_every_map_in_three_dimensions_and_added_copies_join_their_twins(course,
     for name in ALL_MAPS:
         points = store.coordinates(name)
         true = de.n_points(X) if name.endswith("n") else de.f_points(X)
+        true = zscore(X, axis=1) if name == "pca" else true
         assert points.shape == (60, 3) and np.isnan(points[0]).all()
         assert trustworthiness(true, points[1:]) > 0.9
         np.testing.assert_allclose(grown.coordinates(name), np.vstack([points] * 2), atol=1e-6)
@@ -142,7 +145,7 @@ def test_streamed_zarr_and_dask_equal_numpy(course, small_blocks, monkeypatch, t
         assert_same(de.map_expression(lazy, tmp_path / name, k=4), gathered)
     assert not gathered.info()["inputs"][0]["has_table"] and "neighbors" not in gathered.results
     assert gathered.summary("validation")["sampled"] == ["d1", "d2", "s2"]
-    exact = de.silhouette_score(gathered.profiles(), gathered.table()["cluster"])
+    exact = de.silhouette_score(gathered.profiles(), gathered.table()["cluster"], "pcc")
     assert gathered.summary(CLUSTERS)["s1"] == pytest.approx(exact)
 
 
@@ -158,7 +161,10 @@ def test_a_huge_job_is_planned_without_reading_it(tmp_path):
     X = da.zeros((50_000_000, 36), dtype=np.float32, chunks=(100_000, 36))
     with de.computing(memory_limit="4GB"):
         plan = de.map_expression(X, "memory://planned", k=30, dry_run=True)
-        assert (plan.route, plan.maps) == ("streamed", ["pcaf"]) and "neighbors" not in plan.steps
+        assert (plan.route, plan.maps) == (
+            "streamed",
+            ["pca", "pcaf"],
+        ) and "neighbors" not in plan.steps
         assert "PCA-FO" in str(plan) and "neighbour graph" in str(plan)
         with pytest.raises(de.InputError, match="leave tsnef out of --maps"):
             de.map_expression(X, tmp_path / "s", maps="pcaf,tsnef")
@@ -175,6 +181,10 @@ def test_a_huge_job_is_planned_without_reading_it(tmp_path):
         (None, {"min_fit": 2}, "--min-fit"),
         (None, {"min_variance": -1}, "--min-variance"),
         (None, {"min_variance": 1e9}, "too few genes for a map: 0"),
+        (None, {"coarse": True, "k": 3}, "--coarse"),
+        (None, {"all_genes": True, "fdr": 0.1}, "--all-genes"),
+        (None, {"control": "wt"}, "two conditions"),
+        (np.negative, {"normalize": True}, "--normalize is for counts"),
         (None, {"seed": -1}, "--seed"),
         (np.negative, {"log": True}, "--log needs"),
         (np.negative, {"measure": "poissonc"}, "negative"),
@@ -204,7 +214,7 @@ def test_a_rerun_that_differs_is_refused(store, course):
     for source, options, difference in [
         (table, {"k": 3}, "k 4"),
         (table, {"dims": 3}, "dims 2"),
-        (table, {"measure": "pcc"}, "measure pccf"),
+        (table, {"measure": "pccf"}, "measure pcc"),
         (table, {"log": True}, "log False"),
         (course(seed=1), {}, "other values"),
         (table.rename(columns={"7h": "9h"}), {}, "other time points"),
@@ -244,10 +254,10 @@ def test_a_cancelled_job_resumes(made, course, tmp_path, step):
 
 
 def test_single_steps_equal_a_fresh_job(store, course, tmp_path):
-    de.cluster(store, 3, measure="pcc", min_fit=0.5)
+    de.cluster(store, 3, measure="pccf", min_fit=0.5)
     redone = de.embed(store, dims=3)
-    options = {"k": 3, "measure": "pcc", "min_fit": 0.5, "dims": 3, "audit": False}
-    fresh = de.map_expression(course(), tmp_path / "fresh", **options)
+    options = {"k": 3, "measure": "pccf", "min_fit": 0.5, "dims": 3, "audit": False}
+    fresh = de.map_expression(course(), tmp_path / "fresh", maps=store.maps, **options)
     assert_same(redone, fresh)
     assert redone.settings == fresh.settings
     assert (redone.neighbor_graph() != fresh.neighbor_graph()).nnz == 0
@@ -266,7 +276,7 @@ def test_added_genes_move_nothing(store, made, course, caplog):
     assert adjusted_rand_score(table["label"], table["cluster"]) == 1
     assert grown.summary(CLUSTERS)["sizes"] == np.bincount(table["cluster"]).tolist()
     assert grown.neighbor_graph().shape == (250, 250)
-    fresh = de.kneighbors_graph(np.vstack([X, more.iloc[:, 2:]]), 15, metric="pccf")
+    fresh = de.kneighbors_graph(np.vstack([X, more.iloc[:, 2:]]), 15, metric="pcc")
     np.testing.assert_allclose(grown.neighbor_graph().data, fresh.data, atol=1e-6)
     with caplog.at_level(logging.INFO):
         assert_same(de.add(store, more[more.columns[::-1]]), grown)
@@ -313,8 +323,10 @@ def test_added_genes_need_no_sample_sheet_again(course, tmp_path):
 def test_compare_reads_a_store_or_a_table(made, course):
     table = de.compare(made).set_index("measure")
     assert len(table) == 8 and (table["k"] == 4).all() and (table["label_agreement"] > 0.9).all()
-    assert table["s1"]["pccf"] == pytest.approx(made.summary(CLUSTERS)["s1"])
-    assert table["s2"]["pccf"] == pytest.approx(made.summary("validation")["pcaf"]["s2"])
+    assert table["s1"]["pcc"] == pytest.approx(made.summary(CLUSTERS)["s1"])
+    assert table["prediction"].is_monotonic_decreasing and table["rank"].iloc[0] == 1
+    for measure, score in made.summary(CLUSTERS)["prediction"].items():
+        assert table["prediction"][measure] == score
     signed = da.from_array(course().iloc[:, 2:].to_numpy() - 20, 90)
     table = de.compare(signed, "pcc,poissonc", k=4)
     assert table["s1"].notna().tolist() == [True, False]

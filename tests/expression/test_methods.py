@@ -14,6 +14,7 @@ import daskembed as de
 from daskembed.clusters import validation
 from daskembed.distances.measures import MEASURES
 from daskembed.maps.curves import d_curves
+from daskembed.profiles.design import Design
 from daskembed.profiles.preparation import STATUSES, Preparation
 
 PAIRWISE = ["pccf", "pccp", "pcc", "euf", "eup", "euclidean"]
@@ -129,8 +130,10 @@ def test_stability_tells_shapes_from_noise(course):
 @given(arrays(float, (5, 6), elements=st.sampled_from([1, 2, 7, 30, np.nan]), fill=st.nothing()))
 def test_gaps_are_interpolated_in_time(X):
     times = np.array([0, 0.5, 3, 6, 12, 48])
-    found = Preparation([[i] for i in range(6)], times.tolist())(X)
-    for row, values, status, flag in zip(X, *found, strict=True):
+    found = Preparation(Design([[i] for i in range(6)], times.tolist()))(X)
+    for row, values, status, flag in zip(
+        X, found.values, found.status, found.interpolated, strict=True
+    ):
         known = ~np.isnan(row)
         if known.sum() < 3:
             assert "values" in STATUSES[status] and np.isnan(values).all() and not flag

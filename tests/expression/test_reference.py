@@ -6,6 +6,7 @@ import daskembed as de
 from daskembed.readers import read_expression
 
 MEASURES = "pccf,pccp,pcc,euf,euclidean"
+PAPER = {"measure": "pccf", "maps": "pcaf,pcan"}
 
 
 def check(store, variances, s1):
@@ -17,7 +18,7 @@ def check(store, variances, s1):
 
 def test_yeast_metabolic_cycle(data, tmp_path):
     X = read_expression(data / "expression/GSE3431_series_matrix.txt.gz").values
-    store = de.map_expression(X[X.max(axis=1) > 5], tmp_path / "s", k=3, maps="pcaf,pcan")
+    store = de.map_expression(X[X.max(axis=1) > 5], tmp_path / "s", k=3, **PAPER)
     assert store.n_records == 2923
     check(store, [0.890, 0.766], [0.541, 0.418, 0.475, 0.358, 0.260])
     curves = store.summary("validation")["pcaf"]
@@ -34,13 +35,13 @@ def test_yeast_metabolic_cycle(data, tmp_path):
 )
 def test_human_embryo(data, tmp_path, apart, variances, s1):
     file = data / "expression/fang2010_embryo.tsv.gz"
-    store = de.map_expression(file, tmp_path / "s", k=6, maps="pcaf,pcan", keep_replicates=apart)
+    store = de.map_expression(file, tmp_path / "s", k=6, **PAPER, keep_replicates=apart)
     check(store, variances, s1)
 
 
 def test_simulated_set(tmp_path):
     genes = de.datasets.make_profiles()
-    store = de.map_expression(genes, tmp_path / "s", k=14, maps="pcaf,pcan", audit=False)
+    store = de.map_expression(genes, tmp_path / "s", k=14, **PAPER, audit=False)
     check(store, [0.976, 0.704], [0.52, 0.62, 0.75, 0.42, 0.56])
 
 
@@ -63,5 +64,5 @@ def test_files_run_as_they_are(data, tmp_path, name, genes, times):
     store = de.map_expression(data / "expression" / name, tmp_path / "s", k=4)
     table = store.table()
     assert (len(table), store.summary("profiles")["times"]) == (genes, times)
-    assert ((table["status"] == "ok") == (table["cluster"] >= 0)).all()
+    assert (table["changes"] == (table["cluster"] >= 0)).all() and table["changes"].mean() > 0.5
     assert (table["status"] == "ok").mean() > 0.98

@@ -61,7 +61,7 @@ def test_colours_need_no_matplotlib():
 
 def test_default_figures(parts, genes, tmp_path):
     paths = save_figures(parts, tmp_path / "a") + save_figures(genes.path, tmp_path / "b")
-    names = ["a.isomap", "a.laplacian", "b.pcaf", "b.pcafo", "b.profiles", "b.heatmap"]
+    names = ["a.isomap", "a.laplacian", "b.pca", "b.pcaf", "b.pcafo", "b.profiles", "b.heatmap"]
     assert paths == [tmp_path / f"{name}.png" for name in names]
     assert set(label_colors(parts).values()) <= pixel_colors(paths[0])
     assert all(set(PALETTE[:3]) <= pixel_colors(path) for path in paths[2:])

@@ -72,8 +72,9 @@ def test_commands_keep_to_the_memory_limit(records, tmp_path):
     with pytest.raises(de.InputError, match="limit is 200 MB"):
         de.embed(store, dims=3, memory_limit="200MB")
     wide = np.random.default_rng(0).random((100, 5000))
+    assert de.map_expression(wide, tmp_path / "t", memory_limit="1GB", dry_run=True).memory < 1e9
     with pytest.raises(de.InputError, match=r"limit is 1\.0 GB"):
-        de.map_expression(wide, tmp_path / "t", memory_limit="1GB")
+        de.map_expression(np.tile(wide, (30, 1)), tmp_path / "t", memory_limit="1GB")
 
 
 def test_labels_that_are_nearly_all_distinct_do_not_set_k(tmp_path):

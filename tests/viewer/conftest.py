@@ -49,7 +49,8 @@ def _sequence_store(parts, tmp_path_factory):
 @pytest.fixture(scope="session")
 def _gene_store(tmp_path_factory):
     path = tmp_path_factory.mktemp("stores") / "genes.zarr"
-    return de.map_expression(de.datasets.make_profiles()[::5].drop(columns="label"), path, k=4).path
+    genes = de.datasets.make_profiles()[::5].drop(columns="label")
+    return de.map_expression(genes, path, k=4, measure="pccf").path
 
 
 @pytest.fixture

@@ -70,7 +70,9 @@ def _choice(store: Store) -> list[dict[str, Any]]:
     return [
         {"name": name, "color": nth_color(place), "x": [each["k"] for each in tried]}
         | {"y": numbers([each[name] for each in tried])}
-        for place, name in enumerate(["silhouette", "stability"])
+        for place, name in enumerate(
+            ["gain", "needed"] if "gain" in tried[0] else ["silhouette", "stability"]
+        )
     ]
 
 

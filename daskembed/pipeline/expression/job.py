@@ -6,17 +6,21 @@ from functools import partial
 
 import numpy as np
 
+from daskembed import defaults
 from daskembed.clusters.kmeans import can_gather
-from daskembed.clusters.validation import shape_hashes
+from daskembed.clusters.validation import Shapes
 from daskembed.distances.costs import Size
 from daskembed.distances.measures import MEASURES, Measure
+from daskembed.errors import InputError
 from daskembed.neighbors.costs import CHEAP_SECONDS, graph_seconds
 from daskembed.parallel.blocks import map_rows
 from daskembed.parallel.execution import total_threads
 from daskembed.pipeline import jobs
-from daskembed.pipeline.expression.clusters import ProfileClustersStep, require_shapes
-from daskembed.pipeline.expression.input import MAX_CLUSTERS, ProfileBatch, ProfilesStep
+from daskembed.pipeline.expression.changes import ChangesStep
+from daskembed.pipeline.expression.clusters import ProfileClustersStep
+from daskembed.pipeline.expression.input import ProfileBatch, ProfilesStep
 from daskembed.pipeline.expression.points import PointsStep
+from daskembed.pipeline.expression.treatment import Wishes
 from daskembed.pipeline.expression.validation import ValidationStep
 from daskembed.pipeline.inputs import refuse_inputs_inside
 from daskembed.pipeline.options import groups
@@ -34,7 +38,7 @@ from daskembed.store.manifest import Json
 
 log = logging.getLogger(__name__)
 
-DEFAULT_MEASURE = "pccf"
+PEARSON = "pcc"
 # Past these numbers of genes, a step is left out unless it is asked for.
 MAX_NEIGHBORS_GENES, MAX_QUALITY_GENES, MAX_PCAFO_GENES = 1_000_000, 200_000, 2_000_000
 
@@ -50,14 +54,16 @@ def map_expression(job: ExpressionJob) -> Store | Plan:
     sources = job.source[:1] if isinstance(job.source, list) else [job.source]
     refuse_inputs_inside(path, [*sources, job.metadata, job.samples])
     recorded = jobs.recorded_settings(path, "expression", job)
-    measure = MEASURES[job.measure or recorded.get("measure", DEFAULT_MEASURE)]
-    filters = {"log": job.log, "min_variance": job.min_variance or None}
+    measure = MEASURES[job.measure or recorded.get("measure", PEARSON)]
+    automatic = _is_automatic(measure, recorded)
+    wishes = Wishes(automatic, job.normalize, job.log, job.min_variance or None, job.control)
     with jobs.running(job):
-        batch = ProfileBatch(job.source, _reading(job), None, **filters)
-        size = _size(measure, len(batch), len(batch.course["times"]))
-        recipe = Recipe("expression", {"measure": measure.name, **filters})
+        batch = ProfileBatch(job.source, _reading(job), wishes)
+        size = _size(measure, len(batch), len(batch.course.times))
+        recipe = Recipe("expression", {"measure": measure.name})
         if job.exact_neighbors or recorded.get("exact_neighbors"):
             size, recipe.settings["exact_neighbors"] = replace(size, exact_neighbors=True), True
+        _put_clusters(recipe, job, all_genes=not automatic, n_fitted=1)
         left_out = _put_steps(recipe, job, size, batch.labelled)
         plan = Plan.of(recipe.in_order(), size, batch.n_bytes(), left_out)
         log.info("%s", plan)
@@ -65,8 +71,51 @@ def map_expression(job: ExpressionJob) -> Store | Plan:
         if job.dry_run:
             return plan
         batch.survey(measure)
-        require_shapes(batch.name, batch.n_shapes, measure, job.k)
+        batch.shapes.require(batch.name, measure.name, job.k)
+        recipe.settings |= {
+            "normalize": True if batch.treatment.size_factors else None,
+            "log": batch.treatment.logged,
+            "min_variance": wishes.min_variance,
+            "control": wishes.control,
+        }
         return jobs.start(path, recipe, batch, job)
+
+
+def _is_automatic(measure: Measure, settings: Json) -> bool:
+    """Whether the data decide what is scaled, logged and clustered. The paper's measures take all
+    genes as they come, and so do stores of format 1, whose `settings` lack `normalize`."""
+    return measure.name == PEARSON and (not settings or "normalize" in settings)
+
+
+def _put_clusters(
+    recipe: Recipe, options: ExpressionJob | Cluster, all_genes: bool, n_fitted: int
+) -> None:
+    """`all_genes` holds unless the options say otherwise."""
+    tested = options.fdr is not None or options.min_change is not None
+    if options.all_genes is not None:
+        all_genes = options.all_genes
+    elif tested:
+        all_genes = False
+    if all_genes and tested:
+        raise InputError("--fdr and --min-change choose among the genes, and --all-genes does not")
+    if options.coarse and (options.k or recipe.settings["measure"] != PEARSON):
+        raise InputError("--coarse chooses k under pcc, so it goes with no -k or other --measure")
+    recipe.steps.pop(ChangesStep.tag, None)
+    if not all_genes:
+        fdr = defaults.FDR if options.fdr is None else options.fdr
+        changes = ChangesStep(
+            fdr=fdr, min_change=options.min_change, seed=options.seed, n_fitted=n_fitted
+        )
+        recipe.put(changes)
+    clusters = ProfileClustersStep(
+        k=options.k,
+        seed=options.seed,
+        min_fit=options.min_fit,
+        coarse=options.coarse,
+        all_genes=all_genes,
+        n_fitted=n_fitted,
+    )
+    recipe.put(clusters, ValidationStep(seed=options.seed))
 
 
 def _reading(options: ExpressionJob | Add) -> Json:
@@ -82,15 +131,15 @@ def _size(measure: Measure, n_genes: int, n_times: int) -> Size:
 def _put_steps(recipe: Recipe, job: ExpressionJob, size: Size, labelled: bool) -> list[str]:
     """Fill the recipe, and say what is left out at this size."""
     n, left_out = size.n_items, []
-    recipe.put(ProfilesStep(), PointsStep(), ValidationStep(seed=job.seed))
-    recipe.put(ProfileClustersStep(k=job.k, seed=job.seed, min_fit=job.min_fit))
+    recipe.put(ProfilesStep(), PointsStep())
     if job.maps is not None:
         names = map_names("expression", job.maps)
-    elif n <= MAX_PCAFO_GENES:
-        names = ["pcaf", "pcafo"]
     else:
-        names = ["pcaf"]
-        left_out.append("PCA-FO (ask with --maps pcaf,pcafo)")
+        names = ["pca", "pcaf"] if recipe.settings["measure"] == PEARSON else ["pcaf"]
+        if n <= MAX_PCAFO_GENES:
+            names.append("pcafo")
+        else:
+            left_out.append(f"PCA-FO (ask with --maps {','.join(names)},pcafo)")
     given = job.given(groups.MapParameters)
     options = dict.fromkeys(names, given | {"seed": job.seed})
     recipe.put(*map_steps(options, given.get("map_options", {}), size, n_fitted=1))
@@ -131,15 +180,17 @@ def put_clusters(store: Snapshot, recipe: Recipe, options: Cluster) -> None:
     options.refuse(groups.MapChoice, "the clusters of genes")
     options.refuse(groups.Communities, "the clusters of genes")
     measure = MEASURES[options.measure or recipe.settings["measure"]]
-    step = ProfileClustersStep(k=options.k, seed=options.seed, min_fit=options.min_fit)
-    shapes = map_rows(partial(_shapes, measure), store.array("profiles", "values"), "Checking")
-    require_shapes(store.path, len(np.unique(np.concatenate(shapes))), measure, options.k)
+    blocks = map_rows(partial(_shapes, measure), store.array("profiles", "values"), "Checking")
+    Shapes.joined(blocks).require(store.path, measure.name, options.k)
+    all_genes = not _is_automatic(measure, recipe.settings)
+    if measure.name == recipe.settings["measure"]:
+        all_genes = recipe.of_type(ProfileClustersStep)[0].all_genes
     recipe.settings["measure"] = measure.name
-    recipe.put(replace(step, n_fitted=len(store.inputs)), ValidationStep(seed=options.seed))
+    _put_clusters(recipe, options, all_genes, n_fitted=len(store.inputs))
 
 
-def _shapes(measure: Measure, _rows: slice, profiles: np.ndarray) -> np.ndarray:
-    return shape_hashes(profiles, measure)[:MAX_CLUSTERS].copy()
+def _shapes(measure: Measure, _rows: slice, profiles: np.ndarray) -> Shapes:
+    return Shapes.of(profiles, measure)
 
 
 def read_added(store: Snapshot, recipe: Recipe, options: Add) -> ProfileBatch | None:

@@ -29,7 +29,9 @@ class ValidationStep(Step):
         curves, partly_judged = d_curves(sample.profiles, maps)
         sampled = {"d1", "d2"} if partly_judged or sample.partial else set()
         for name, coordinates in maps.items():
-            score = validation.s2(sample.profiles, coordinates, space.measure, k, self.seed)
+            score = None
+            if k > 1:
+                score = validation.s2(sample.profiles, coordinates, space.measure, k, self.seed)
             curves[name]["s2"] = None if score is None else float(score)
             if score and (sample.partial or score.sampled):
                 sampled.add("s2")

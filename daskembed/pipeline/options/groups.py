@@ -109,7 +109,13 @@ class ExpressionReading(Options):
 class Preparing(Options):
     """From samples to profiles."""
 
-    log: bool = option(False, help="Take log2(1 + x) first.")
+    normalize: bool | None = option(
+        help="Divide each sample by its size factor; by default, for counts under pcc."
+    )
+    log: bool | None = option(
+        help="Take log2(1 + x); by default, for counts and intensities under pcc."
+    )
+    control: str | None = option(help="Cluster the differences from this condition.")
     min_variance: float | None = option(
         help="Leave out genes that vary less.", metavar="X", between=(0, math.inf)
     )
@@ -166,7 +172,8 @@ class Communities(Options):
 
 class ProfileClustering(Options):
     measure: str | None = option(
-        help="What genes are compared by; in a new store, pccf by default.",
+        help="What genes are compared by; in a new store, pcc (Pearson) by default. pccf is the "
+        "method of Jia et al.",
         choices=MEASURES,
         parse=lower_case,
     )
@@ -174,6 +181,21 @@ class ProfileClustering(Options):
         help="Leave genes that fit their cluster worse than this unassigned.",
         metavar="X",
         between=(-1, 1),
+    )
+    coarse: bool = option(False, help="Under pcc, choose the coarse number of clusters.")
+    all_genes: bool | None = option(
+        help="Cluster the genes that do not change, too; by default, under any measure but pcc."
+    )
+    fdr: float | None = option(
+        help=f"The false discovery rate at which a gene changes; {defaults.FDR} by default.",
+        title="False discovery rate",
+        metavar="X",
+        between=(0, 1),
+    )
+    min_change: float | None = option(
+        help="The least range of a gene that changes; by default 1 (twofold) for logged counts.",
+        metavar="X",
+        between=(0, math.inf),
     )
 
 

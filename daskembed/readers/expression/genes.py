@@ -45,7 +45,7 @@ _NOT_GENES = (
     ("a row of totals", r"(?i)^((grand|column)[ _.]?)?totals?( (reads|counts))?:?$"),
 )
 _DECOY_COLUMNS = ("reverse", "potentialcontaminant", "contaminant", "onlyidentifiedbysite", "decoy")
-_LATER_COLUMNS = ("p", "q", "changes", "pcaz_1", "pcaz_2", "pcaz_3", "pcaz_cluster")
+_LATER_COLUMNS = ("p", "q", "changes")
 
 
 def is_identifier(name: str) -> bool:
