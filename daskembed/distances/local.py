@@ -29,6 +29,8 @@ _ROWS_AT_ONCE = 32  # so that the arithmetic on their scores stays in cache
 
 @dataclass(frozen=True)
 class LocalDistance(Distance):
+    amino_acids_only = True
+
     name: str = "local"
 
     def between(self, rows: Sequence[str], columns: Sequence[str]) -> np.ndarray:

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
@@ -28,6 +28,7 @@ class Distance(ABC):
     """
 
     name: str
+    amino_acids_only: ClassVar[bool] = False
 
     @abstractmethod
     def between(self, rows: Block, columns: Block) -> np.ndarray:

@@ -56,6 +56,8 @@ class _Chain:
 class TCRdist(Distance):
     """`paired` and `genes` say what the collection knows of its receptors, beyond one CDR3."""
 
+    amino_acids_only = True
+
     name: str = "tcrdist"
     paired: bool = False
     genes: bool = False

@@ -10,6 +10,7 @@ from daskembed.distances.collection import lengths_of, sort_sequences
 from daskembed.distances.fragments import full_length, is_fragment
 from daskembed.distances.markers import marker_sample, reversed_against, reversed_in_collection
 from daskembed.distances.protocol import Distance
+from daskembed.errors import InputError
 from daskembed.pipeline.options.commands import SequenceJob
 from daskembed.pipeline.sequences.input import SequenceBatch
 from daskembed.readers.sequences.letters import NUCLEOTIDE
@@ -36,6 +37,11 @@ def choose_distance(
     name = _metric(job, batch, bool(marker), recorded)
     distance = registered(DISTANCES, name, "metric").named(name, job.costs, job.both_strands)
     distance.require_mappable()
+    if nucleotide and distance.amino_acids_only:
+        raise InputError(
+            f"{name} compares amino acids, and these are nucleotides; "
+            "choose another --metric or --sequence-column, or pass --alphabet protein"
+        )
     assert batch.table is not None
     distance = distance.for_records(batch.sequences, batch.table)
 
