@@ -57,5 +57,5 @@ def test_receptors_keep_both_chains_in_the_store(tmp_path):
         hits = de.search(store, query, n=5)
         assert 7 in hits.loc[hits["distance"] == 0, "row"].tolist()
 
-    with_bare = de.add(store, [RECEPTORS["cdr3.beta"][7]]).distances().compute()
+    with_bare = de.add(store, {"bare": RECEPTORS["cdr3.beta"][7]}).distances().compute()
     assert with_bare[40, 7] == with_bare[7, 40] == 0
