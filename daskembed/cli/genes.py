@@ -53,9 +53,9 @@ def _changes(changes: dict[str, Any], found: dict[str, Any]) -> str:
     }
     tests = [words[test] for test in changes["tests"]]
     if changes["min_change"]:
-        tests.append(f"by {changes['min_change']:g} or more in log2 or the values' own units")
+        tests.append(f"over a range of {changes['min_change']:g} or more")
     line = f"{changes['changing']:,} of {changes['usable']:,} genes change"
-    line += f": {', '.join(tests)}." if tests else "."
+    line += f" {', and '.join(tests)}." if tests else "."
     if found["k"] and not changes["structure"]:
         return f"{line} They show no structure, so these clusters only slice noise."
     if found["all_genes"]:

@@ -115,7 +115,7 @@ def _distinct(profiles: np.ndarray, measure: Measure) -> np.ndarray:
     for some in profiles[: 2 * MAX_CLUSTERS], profiles:  # the first few usually settle it
         points = measure.points(some)
         if measure.geometry == "counts":
-            points = measure.between_genes.points(points)
+            points = MEASURES["euclidean"].points(points)
         if measure.name != "plain":  # shares and unit vectors that differ by less are rounding
             points = points.round(6) + 0
         hashes = np.sort(content_hashes(points)[~np.isnan(points[:, 0])])

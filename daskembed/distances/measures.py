@@ -1,7 +1,8 @@
 """The measures under which expression profiles are compared and clustered."""
 
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Literal
 
 import numpy as np
 
@@ -16,6 +17,12 @@ class Measure(Distance):
 
     geometry: Literal["correlation", "euclidean", "counts"]
     space: Literal["F", "P", "N", "raw"]
+    unlogs: bool = False  # whether it is given log2(1 + x), and compares x
+
+    def values(self, profiles: np.ndarray) -> np.ndarray:
+        """What its points are made of."""
+        profiles = as_floats(profiles)
+        return np.expm1(profiles * np.log(2)) if self.unlogs else profiles
 
     def points(self, profiles: np.ndarray) -> np.ndarray:
         """float32 points, as wide as the profiles. A row of NaN where the measure is undefined.
@@ -24,7 +31,7 @@ class Measure(Distance):
         """
         from daskembed.kernels.profiles import fill_unit_points
 
-        profiles, out = as_floats(profiles), np.empty(profiles.shape, np.float32)
+        profiles, out = self.values(profiles), np.empty(profiles.shape, np.float32)
         if self.geometry == "correlation":
             fill_unit_points(profiles, self.space != "N", self.space == "F", out)
         elif self.space == "raw":
@@ -48,7 +55,9 @@ class Measure(Distance):
     @property
     def between_genes(self) -> "Measure":
         """What compares two genes. The count measures compare shares, but only with a cluster's."""
-        return MEASURES["euclidean"] if self.geometry == "counts" else self
+        if self.geometry == "counts":
+            return replace(MEASURES["euclidean"], unlogs=self.unlogs)
+        return self
 
     def require_pairwise(self) -> None:
         if self.geometry == "counts":
@@ -121,6 +130,18 @@ MEASURES: dict[str, Measure] = {
         Measure("plain", "euclidean", "raw"),  # the values as they are: for clustering maps
     )
 }
+
+
+def stored_measure(settings: Mapping[str, Any], name: str | None = None) -> Measure:
+    """A store's measure, or the named one, for that store's profiles.
+
+    A log that nobody asked for was taken for Pearson's sake. The paper's measures compare shares
+    of a gene's total, which it would all but level, so they undo it.
+    """
+    measure = MEASURES[name or settings["measure"]]
+    if measure.name != "pcc" and settings["log"] == "auto" and not settings.get("control"):
+        return replace(measure, unlogs=True)
+    return measure
 
 
 def measure_named(name: str) -> Measure:

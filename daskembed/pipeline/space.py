@@ -10,7 +10,7 @@ from daskembed.distances.collection import Items
 from daskembed.distances.fragments import FragmentsLast, Hosts, demoted, is_fragment
 from daskembed.distances.infix import InfixDistance
 from daskembed.distances.landmarks import N_FEATURES, evenly
-from daskembed.distances.measures import MEASURES
+from daskembed.distances.measures import stored_measure
 from daskembed.distances.protocol import Distance
 from daskembed.kernels.keys import split_keys
 from daskembed.neighbors.costs import Costs
@@ -274,7 +274,7 @@ def _through_hosts(
 class ProfileSpace(Space):
     def __init__(self, store: Snapshot, n_inputs: int) -> None:
         super().__init__(store, n_inputs)
-        self.measure = MEASURES[store.manifest.settings["measure"]]
+        self.measure = stored_measure(store.manifest.settings)
         self.distance = self.measure.between_genes
 
     def profiles(self, rows: slice | None = None) -> StoredArray:

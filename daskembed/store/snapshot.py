@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 
+from daskembed.distances.measures import stored_measure
 from daskembed.distances.named import distance_named
 from daskembed.distances.protocol import Distance
 from daskembed.errors import InputError, StoreError
@@ -68,7 +69,7 @@ class Snapshot:
     def distance(self) -> Distance:
         settings = self.manifest.settings
         if self.kind == "expression":
-            return distance_named(settings["measure"])
+            return stored_measure(settings)
         distance = distance_named(settings["metric"], settings["costs"], settings["both_strands"])
         keys = self.results["sequences"].arrays if "sequences" in self.results else []
         names = [key.rpartition("/")[2] for key in keys if key.startswith("sequences/distance/")]

@@ -82,6 +82,15 @@ def test_one_option_overrules_each(counts, tmp_path, options, scaled, logged):
     assert (store.table()["cluster"] >= 0).all() == ("measure" in options)
 
 
+def test_the_papers_measures_undo_a_log_that_nobody_asked_for(tmp_path):
+    X = 2 ** de.datasets.make_time_course(200, 3).iloc[:, 2:].to_numpy()
+    store = de.cluster(de.map_expression(X, tmp_path / "s", **QUICK), 3, measure="pccf")
+    np.testing.assert_allclose(store.profiles(), np.log2(1 + X), 1e-6)
+    assert adjusted_rand_score(store.table()["cluster"], de.KMeans(3).fit_predict(X)) == 1
+    expected = de.pairwise_distances(X, metric="pccf").compute()
+    np.testing.assert_allclose(store.distances().compute(), expected, atol=1e-5)
+
+
 def test_logs_are_not_logged_again_and_a_short_course_keeps_its_genes(tmp_path):
     genes = de.datasets.make_profiles()
     store = de.map_expression(genes, tmp_path / "s", **QUICK)

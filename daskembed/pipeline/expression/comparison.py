@@ -13,7 +13,7 @@ from daskembed.clusters.choice import choose_k
 from daskembed.clusters.prediction import HeldOut, n_predicted
 from daskembed.clusters.silhouette import silhouette
 from daskembed.clusters.validation import Sample
-from daskembed.distances.measures import MEASURES, Measure
+from daskembed.distances.measures import MEASURES, Measure, stored_measure
 from daskembed.errors import InputError
 from daskembed.maps.pca import fit_pca
 from daskembed.pipeline import jobs
@@ -27,7 +27,7 @@ from daskembed.pipeline.options.declaring import taking
 from daskembed.pipeline.options.reading_commands import Compare
 from daskembed.profiles.significance import FalseDiscoveries
 from daskembed.store import Store, location, open
-from daskembed.store.manifest import read_manifest
+from daskembed.store.manifest import Json, read_manifest
 from daskembed.store.store import snapshot_of
 from daskembed.wording import counted
 
@@ -44,7 +44,7 @@ class _Genes:
     sample: Sample
     halves: np.ndarray | None
     labels: pd.Series | None
-    logged: bool
+    settings: Json
     k: int | None = None
 
 
@@ -63,10 +63,10 @@ def compare(options: Compare) -> pd.DataFrame:
     names = [name.strip().lower() for name in options.measures or groups.MEASURES]
     if unknown := set(names) - set(groups.MEASURES):
         raise InputError(f"a measure is one of {', '.join(groups.MEASURES)}, not {min(unknown)!r}")
-    wanted, seed = [MEASURES[name] for name in dict.fromkeys(names)], options.seed
-    leader = MEASURES["pcc"] if "pcc" in names else wanted[0].between_genes
+    leader, seed = MEASURES["pcc" if "pcc" in names else names[0]].between_genes, options.seed
     with jobs.running(options):
         genes = _of_store(options) if _is_store(options) else _of_input(options, leader)
+        wanted = [stored_measure(genes.settings, name) for name in dict.fromkeys(names)]
         profiles, k = genes.sample.profiles, genes.k if options.k is None else options.k
         if k is None:
             k = choose_k(profiles, leader, seed)[0].k
@@ -110,7 +110,7 @@ def _of_store(options: Compare) -> _Genes:
     sample = Sample.of(genes, options.seed)
     halves = stored_halves(snapshot, sample.rows[: n_predicted(options.k or k)])
     labels = store.table(["label"], sample.rows)["label"]
-    return _Genes(store.path, sample, halves, labels, store.settings["log"], k)
+    return _Genes(store.path, sample, halves, labels, store.settings, k)
 
 
 def _of_input(options: Compare, leader: Measure) -> _Genes:
@@ -134,7 +134,7 @@ def _of_input(options: Compare, leader: Measure) -> _Genes:
             k = 0
     halves = None if prepared.halves is None else prepared.halves[sample.rows]
     labels = None if batch.table is None else batch.table["label"].iloc[rows[sample.rows]]
-    return _Genes(batch.name, sample, halves, labels, batch.treatment.logged, k)
+    return _Genes(batch.name, sample, halves, labels, batch.treatment.settings(wishes), k)
 
 
 def _judged(
@@ -147,7 +147,8 @@ def _judged(
 ) -> dict[str, object]:
     sample, profiles, labels = genes.sample, genes.sample.profiles, genes.labels
     clusters = validation.clustered(profiles, measure, k, seed)
-    projection = fit_pca(profiles, measure.between_genes.space, 2)[0]
+    values = measure.values(profiles)
+    projection = fit_pca(values, measure.between_genes.space, 2)[0]
     s1 = silhouette(profiles, clusters, measure)
     notes = [f"from a sample of {counted(len(profiles), 'gene')}"] if sample.partial else []
     if s1 and s1.sampled:
@@ -156,12 +157,10 @@ def _judged(
         notes.append("prediction and stability from samples")
     if measure.geometry == "counts":
         notes.append("S1 and S2 under euclidean")
-        if genes.logged:
-            notes.append("given logs, though it is for counts")
     return {
         "prediction": held_out.score(measure, k, seed),
         "s1": s1,
-        "s2": validation.s2(profiles, projection(profiles), measure, k, seed),
+        "s2": validation.s2(profiles, projection(values), measure, k, seed),
         "stability": validation.stability(profiles, clusters, measure, k, seed).mean(),
         "pearson_agreement": None if pearson is None else validation.agreement(clusters, pearson),
         "label_agreement": None if labels is None else validation.label_agreement(labels, clusters),

@@ -10,7 +10,7 @@ from daskembed import defaults
 from daskembed.clusters.kmeans import can_gather
 from daskembed.clusters.validation import Shapes
 from daskembed.distances.costs import Size
-from daskembed.distances.measures import MEASURES, Measure
+from daskembed.distances.measures import MEASURES, Measure, stored_measure
 from daskembed.errors import InputError
 from daskembed.neighbors.costs import CHEAP_SECONDS, graph_seconds
 from daskembed.parallel.blocks import map_rows
@@ -72,12 +72,7 @@ def map_expression(job: ExpressionJob) -> Store | Plan:
             return plan
         batch.survey(measure)
         batch.shapes.require(batch.name, measure.name, job.k)
-        recipe.settings |= {
-            "normalize": True if batch.treatment.size_factors else None,
-            "log": batch.treatment.logged,
-            "min_variance": wishes.min_variance,
-            "control": wishes.control,
-        }
+        recipe.settings |= batch.treatment.settings(wishes)
         return jobs.start(path, recipe, batch, job)
 
 
@@ -168,7 +163,7 @@ def size_of(store: Snapshot, batch: ProfileBatch | None = None) -> Size:
     n_genes = store.n_items
     if batch is not None and batch.number == len(store.inputs):
         n_genes += len(batch)
-    measure = MEASURES[store.manifest.settings["measure"]]
+    measure = stored_measure(store.manifest.settings)
     return _size(measure, n_genes, len(store.summary("profiles")["times"]))
 
 
@@ -179,7 +174,7 @@ def put_map(recipe: Recipe, step: MapStep) -> None:
 def put_clusters(store: Snapshot, recipe: Recipe, options: Cluster) -> None:
     options.refuse(groups.MapChoice, "the clusters of genes")
     options.refuse(groups.Communities, "the clusters of genes")
-    measure = MEASURES[options.measure or recipe.settings["measure"]]
+    measure = stored_measure(recipe.settings, options.measure)
     blocks = map_rows(partial(_shapes, measure), store.array("profiles", "values"), "Checking")
     Shapes.joined(blocks).require(store.path, measure.name, options.k)
     all_genes = not _is_automatic(measure, recipe.settings)
@@ -196,7 +191,7 @@ def _shapes(measure: Measure, _rows: slice, profiles: np.ndarray) -> Shapes:
 def read_added(store: Snapshot, recipe: Recipe, options: Add) -> ProfileBatch | None:
     options.refuse(groups.SequenceReading, "a store of expression")
     batch = ProfileBatch(options.source, _reading(options), store)
-    batch.survey(MEASURES[recipe.settings["measure"]])
+    batch.survey(stored_measure(recipe.settings))
     if not batch.join(store):
         return None
     # A step that the store had only because it was small is not renewed.

@@ -7,7 +7,7 @@ from daskembed.clusters import validation
 from daskembed.clusters.membership import Membership, nearest_centres
 from daskembed.clusters.prediction import HeldOut, n_predicted
 from daskembed.clusters.silhouette import silhouette
-from daskembed.distances.measures import MEASURES
+from daskembed.distances.measures import stored_measure
 from daskembed.store import Snapshot
 from daskembed.store.arrays import StoredArray
 from daskembed.store.manifest import Json
@@ -30,7 +30,8 @@ def judge(
     held_out = HeldOut.of(profiles, stored_halves(store, sample.rows[: n_predicted(k)]), k)
     summary["held_out"] = held_out.what
     for name in dict.fromkeys([measure.name, "pcc", "pccf"]):
-        summary["prediction"][name] = held_out.score(MEASURES[name], k, seed)
+        rival = stored_measure(store.manifest.settings, name)
+        summary["prediction"][name] = held_out.score(rival, k, seed)
     sampled = {
         "stability": sample.total > validation.resampled_size(k),
         "pearson_agreement": sample.partial and measure.name != "pcc",

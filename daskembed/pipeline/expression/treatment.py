@@ -12,6 +12,7 @@ from daskembed.profiles import scaling
 from daskembed.profiles.preparation import Preparation
 from daskembed.profiles.significance import VariancePrior
 from daskembed.store import Snapshot
+from daskembed.store.manifest import Json
 from daskembed.wording import listed
 
 _MAX_PRIOR_GENES = 20_000
@@ -54,8 +55,17 @@ class Treatment:
 
     @classmethod
     def stored(cls, store: Snapshot) -> Self:
-        logged = store.manifest.settings["log"]
+        logged = bool(store.manifest.settings["log"])
         return msgspec.convert(store.summary("profiles") | {"logged": logged}, cls)
+
+    def settings(self, wishes: Wishes) -> Json:
+        """The store's. None stands for no, as does a setting that an older store lacks."""
+        return {
+            "normalize": True if self.size_factors else None,
+            "log": "auto" if self.logged and wishes.log is None else self.logged,
+            "min_variance": wishes.min_variance,
+            "control": wishes.control,
+        }
 
     def carried_over(self, samples: np.ndarray, course: Course, stored: Course) -> Self:
         """For more genes, which share the stored size factors if they are of the same libraries."""
@@ -78,6 +88,9 @@ class Treatment:
 
     def notes(self, samples: list[str], totals: np.ndarray) -> list[str]:
         """`totals` are the sums of the `samples`."""
+        if self.scale in ("logs", "log-ratios") and self.size_factors is None:
+            verb = "but are logged again, as --log asks" if self.logged else "and stay as they are"
+            return [f"The values look like {self.scale}, {verb}."]
         notes = [] if self.scale == "unknown" else [f"The values look like {self.scale}."]
         if self.scale == "counts":
             notes.append(f"Library sizes: {totals.min():,.0f} to {totals.max():,.0f}.")
@@ -94,12 +107,7 @@ class Treatment:
                 "Check: the samples' totals differ and are NOT evened out, so clusters may follow "
                 "library size; --normalize scales them."
             )
-        if self.scale in ("logs", "log-ratios"):
-            done = (
-                "Logged them again, as --log asks." if self.logged else "They are not logged again."
-            )
-            notes.append(done)
-        elif self.logged:
+        if self.logged:
             notes.append("Took log2(1 + x); --no-log turns that off.")
         return notes
 
