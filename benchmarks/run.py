@@ -10,6 +10,7 @@ import distances
 import faults
 import groups
 import maps
+import neighbors
 import proteins
 import receptors
 import scale
@@ -24,6 +25,8 @@ BENCHMARKS = {
         *(scale.million, scale.genes, scale.workers, scale.scheduler, faults.kills),
         *(proteins.local, proteins.superfamilies, groups.otus, receptors.tcrdist),
         *(receptors.epitopes, receptors.radius, receptors.radius_two),
+        *(neighbors.greengenes, neighbors.greengenes_command, neighbors.kinds, neighbors.tsne),
+        *(neighbors.tsne_large, scale.audit_recall, scale.resumed),
         commands.features,
     )
 }

@@ -14,6 +14,7 @@ from functools import partial
 
 import numpy as np
 
+from daskembed import progress
 from daskembed.distances.collection import Items, take
 from daskembed.distances.protocol import Distance
 from daskembed.kernels.graphs import mirror_edges
@@ -60,6 +61,7 @@ def approximate_others(
 
     def arrange() -> Arrays:
         to_landmarks = landmarks().distances
+        progress.report("Indexing", 0)
         index = Index.of(to_landmarks, leaf_size, n_old)
         leaves, bounds = index.leaves, likely_bounds(to_landmarks, width, len(items))
         routes = index.routes(to_landmarks, own=leaves.leaf_at[leaves.places[:-1]])

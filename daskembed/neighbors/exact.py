@@ -6,10 +6,9 @@ does not depend on input order, tiles or workers.
 
 from collections.abc import Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from daskembed.distances.collection import Collection, Items, as_strings
 from daskembed.distances.measures import MEASURES
@@ -17,10 +16,12 @@ from daskembed.distances.named import distance_named
 from daskembed.distances.protocol import GROUP, Distance
 from daskembed.distances.selection import Selector
 from daskembed.distances.tiles import size
-from daskembed.kernels.heaps import offer_block
 from daskembed.kernels.keys import empty_heaps, make_keys, split_keys
 from daskembed.parallel.execution import in_threads, run, spans, total_threads
 from daskembed.profiles.points import as_profiles
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_matrix
 
 _REFERENCES_AT_ONCE = 4096
 
@@ -34,7 +35,7 @@ class Neighbors(NamedTuple):
 
 def record_graph(
     found: Neighbors, queries: Collection, references: Collection, k: int, drop_self: bool
-) -> sparse.csr_matrix:
+) -> "csr_matrix":
     """The k nearest records, from the nearest items. Copies count one by one."""
     copies = np.where(found.indices < 0, 0, references.counts[found.indices])
     taken = np.diff(copies.cumsum(axis=1).clip(max=k + drop_self), axis=1, prepend=0)
@@ -80,6 +81,8 @@ def nearest_others(
 
 def nearest_in_matrix(distances: np.ndarray, k: int) -> Neighbors:
     """The k nearest columns of each row of a gathered block."""
+    from daskembed.kernels.heaps import offer_block
+
     heaps = empty_heaps(len(distances), k)
 
     def search(rows: slice) -> None:
@@ -161,8 +164,10 @@ def between_records(
     references: Collection,
     drop_self: bool,
     most: int | None = None,
-) -> sparse.csr_matrix:
+) -> "csr_matrix":
     """Expand sorted edges between items, each to its first `copies` records, into a graph."""
+    from scipy.sparse import csr_matrix
+
     rows, columns, distances = edges
     counts = references.counts
     records = np.argsort(references.index, kind="stable")
@@ -182,4 +187,4 @@ def between_records(
         sizes = sizes.clip(max=most)
     starts = np.concatenate([[0], sizes.cumsum()])
     shape = len(queries.index), len(references.index)
-    return sparse.csr_matrix((distances[entries], columns[entries], starts), shape=shape)
+    return csr_matrix((distances[entries], columns[entries], starts), shape=shape)

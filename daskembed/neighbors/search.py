@@ -3,10 +3,9 @@
 import logging
 from collections.abc import Callable, Sequence
 from functools import cache, partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from scipy import sparse
 
 from daskembed.distances.collection import Items
 from daskembed.distances.named import DEFAULT_METRIC
@@ -17,6 +16,9 @@ from daskembed.neighbors.exact import Neighbors, nearest, nearest_others, prepar
 from daskembed.neighbors.landmarks import Landmarks
 from daskembed.neighbors.recall import Recall
 from daskembed.neighbors.scratch import Scratch
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_matrix
 
 log = logging.getLogger(__name__)
 
@@ -33,7 +35,7 @@ def kneighbors_graph(
     costs: Sequence[float] | None = None,
     both_strands: bool = False,
     exact: bool = True,
-) -> sparse.csr_matrix:
+) -> "csr_matrix":
     """The distances from each of `x` to its nearest in `y`, or among the others of `x`.
 
     Parameters

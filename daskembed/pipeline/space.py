@@ -234,22 +234,21 @@ class SequenceSpace(Space):
         return self.exact or super().searches_exactly
 
     def _landmarks(self) -> Landmarks:
-        if self.n_landmarks < N_FEATURES:
+        if self.n_landmarks < N_LANDMARKS:
             return super()._landmarks()
-        some = slice(None, None, N_FEATURES // N_LANDMARKS)
-        items = self.items[evenly(self.n_landmarks, N_FEATURES)[some]]
-        return Landmarks(items, self.distance, self.features[:, some])
+        marks = evenly(self.n_landmarks, N_LANDMARKS)
+        return Landmarks(self.items[marks], self.distance, self._distances_to(marks))
 
     @cached_property
     def features(self) -> np.ndarray:
-        marks = evenly(self.n_landmarks, N_FEATURES)
-        pick, others = (
-            partial(np.take, indices=marks, axis=1),
-            slice(self.n_landmarks, self.n_items),
+        return self._distances_to(evenly(self.n_landmarks, N_FEATURES))
+
+    def _distances_to(self, landmarks: np.ndarray) -> np.ndarray:
+        pick = partial(np.take, indices=landmarks, axis=1)
+        others = self.out_of_sample(
+            pick, slice(self.n_landmarks, self.n_items), "Reading distances"
         )
-        return np.vstack(
-            [self.square[:, marks], *self.out_of_sample(pick, others, "Reading distances")]
-        )
+        return np.vstack([self.square[:, landmarks], *others])
 
     def _sampled_columns(self) -> np.ndarray:
         return np.arange(self.n_landmarks)

@@ -8,7 +8,7 @@ import pandas as pd
 from daskembed.distances.alignment import Alignment
 from daskembed.errors import InputError
 from daskembed.neighbors.containing import Pattern, holders
-from daskembed.neighbors.exact import Neighbors, nearest
+from daskembed.neighbors.exact import Neighbors
 from daskembed.pipeline import jobs
 from daskembed.pipeline.options import groups
 from daskembed.pipeline.options.declaring import taking
@@ -81,8 +81,8 @@ def _checked_reading(options: Search, store: Snapshot) -> Json:
 
 
 def _nearest(space: Space, queries: Queries, n: int) -> pd.DataFrame:
-    found = _from_graph(space.store, queries.rows, n) or nearest(
-        queries.items, space.items, min(n + 1, space.n_items), space.ranking
+    found = _from_graph(space.store, queries.rows, n) or space.nearest_to(
+        queries.items, min(n + 1, space.n_items)
     )
     numbers = np.arange(len(queries)).repeat(found.indices.shape[1])
     hits = pd.DataFrame(
