@@ -3,6 +3,7 @@
 from typing import Any
 
 import daskembed as de
+from daskembed.cli.curation import describe_audit
 from daskembed.cli.enrichment import describe_enrichment
 from daskembed.cli.genes import describe_genes
 from daskembed.cli.grouping import describe_groups
@@ -30,7 +31,7 @@ def describe(store: "de.Store") -> list[str]:
         *_graph(store),
         *_maps(store),
         *describe_groups(store),
-        *_audit(store),
+        *describe_audit(store),
         *_edits(store),
     ]
 
@@ -75,23 +76,6 @@ def _maps(store: "de.Store") -> list[str]:
         lines.append(f"From a sample: {', '.join(sampled).replace('_', ' ')}.")
     if (components := _summary(store, "maps/isomap").get("components", 1)) > 1:
         lines.append(f"Isomap joined {components} separate components through their closest pairs.")
-    return lines
-
-
-def _audit(store: "de.Store") -> list[str]:
-    if "audit" not in store.results:
-        return []
-    found = store.summary("audit")
-    suspects = found["verdicts"].get("suspect", 0)
-    others = ", ".join(f"{kind.replace('_', ' ')} ({n:,})" for kind, n in found["findings"].items())
-    lines = ["", f"Audit: {suspects:,} suspect labels. Other findings: {others or 'none'}."]
-    if suspects:
-        evidence = store.evidence()
-        rows = evidence[evidence["verdict"] == "suspect"]["score"].nlargest(5).index
-        top = store.table(["id", "label", "suggested_label", "audit_score"], rows)
-        lines += [
-            f"  {line}" for line in aligned([list(top.columns), *top.itertuples(index=False)])
-        ]
     return lines
 
 

@@ -1,4 +1,4 @@
-"""The audit's inner loops. They visit only the classes that an entry meets, however many exist."""
+"""The audit's inner loops. They visit only the taxa that an entry meets, however many exist."""
 
 from typing import NamedTuple
 
@@ -6,46 +6,120 @@ import numpy as np
 
 from daskembed.kernels.jit import kernel
 
-BLANK = -1  # the label of an entry that has none
+# The columns of a taxon's tally. More is better in each, and a taxon never met has zeros.
+NEAREST = 0  # how far within the entry's reach its nearest member lies
+FEW_NEAREST = 1  # the mean of that for its few nearest
+EARLINESS = 2  # the share of the neighbours that come no earlier than its nearest member
+NARROW, MIDDLE, WIDE = 3, 4, 5  # its share of a vote in which weights fall with the place
+CHOOSERS = 6  # the weight of its members that count this entry among their own nearest
+CORRECTED = 7  # NEAREST, after each witness's handicap
+N_CLUES = 8
 
-# The columns of a class's tally. More is better in each, and a class never met has zeros.
-_NEAREST, _FEW_NEAREST, _FOREST, _CHOOSERS, _SEEN = range(5)
-_FEW = 4
-
-
-class Weights(NamedTuple):
-    nearest: float  # the margin between the distances to the nearest entry of each class
-    few_nearest: float  # the same for the mean distance to the few nearest
-    forest_lead: float  # the rival's share of the witnesses, less the class's own
-    forest_ratio: float  # the log of their ratio, where the rival leads
-    choosers: float  # the log ratio of the entries that count this one among their nearest
+FEW = 4
+_VOTE_WIDTHS = (2.0, 8.0, 32.0)  # the places over which a weight falls to 1/e
 
 
-class Evidence(NamedTuple):
-    label: np.ndarray
-    item: np.ndarray
-    accused: np.ndarray  # such an entry may speak for its label, but not against another
-    class_sizes: np.ndarray
+class Hearing(NamedTuple):
+    """Who testifies at one rank. A witness is not heard about its own group."""
+
+    taxon: np.ndarray  # negative for an entry that has none
+    taxon_sizes: np.ndarray
+    supporters: np.ndarray  # the witnesses of each entry's own taxon that can be heard
+    group: np.ndarray
+    doubt: np.ndarray  # a suspect, with doubt over 0, is not heard about the less doubted
     neighbors: np.ndarray
     distances: np.ndarray
     reach: np.ndarray
-    witnesses: np.ndarray
+    handicap: np.ndarray
     chooser_starts: np.ndarray
     choosers: np.ndarray
     chooser_weights: np.ndarray
 
 
-class Judgement(NamedTuple):
-    """For each entry: the doubt of its label, the least doubted class, and that one's doubt."""
-
-    doubt: np.ndarray
-    best: np.ndarray
-    best_doubt: np.ndarray
+class Tallies(NamedTuple):
+    own: np.ndarray
+    rival: np.ndarray  # the best of the other taxa on each clue
+    nearest_own: np.ndarray  # entries, or -1
+    nearest_rival: np.ndarray
+    rivals_nearer: np.ndarray  # the taxa that are met before its own
 
 
 @kernel
-def link_families(sources: np.ndarray, targets: np.ndarray, room: np.ndarray) -> np.ndarray:
-    """Follow the edges in order. Clusters that are too large together both stop growing."""
+def tally(hearing: Hearing, rows: np.ndarray, out: Tallies) -> None:
+    """Tally the witnesses of these entries."""
+    taxon, group, doubt = hearing.taxon, hearing.group, hearing.doubt
+    width = hearing.neighbors.shape[1]
+    weights = np.empty((width, len(_VOTE_WIDTHS)))
+    for place in range(width):
+        for vote in range(len(_VOTE_WIDTHS)):
+            weights[place, vote] = np.exp(-place / _VOTE_WIDTHS[vote])
+    table = np.zeros((len(hearing.taxon_sizes), N_CLUES))
+    seen = np.zeros(len(hearing.taxon_sizes), np.int32)
+    met = np.empty(len(hearing.taxon_sizes), np.int32)
+
+    for row in range(len(rows)):
+        entry = rows[row]
+        own, most_doubt = taxon[entry], max(doubt[entry], 0)
+        met[0], n_met, heard = own, 1, 0
+        out.nearest_own[row] = out.nearest_rival[row] = -1
+        for place in range(width):
+            other = hearing.neighbors[entry, place]
+            if other < 0 or taxon[other] < 0:
+                continue
+            if group[other] == group[entry] or doubt[other] > most_doubt:
+                continue
+            label = taxon[other]
+            nearness = hearing.reach[entry] - hearing.distances[entry, place]
+            if seen[label] == 0:
+                table[label, NEAREST], table[label, EARLINESS] = nearness, 1 - heard / width
+                if label == own:
+                    out.nearest_own[row], out.rivals_nearer[row] = other, n_met - 1
+                else:
+                    if n_met == 1:
+                        out.nearest_rival[row] = other
+                    met[n_met] = label
+                    n_met += 1
+            seen[label] += 1
+            corrected = nearness + hearing.handicap[other] - hearing.handicap[entry]
+            table[label, CORRECTED] = max(table[label, CORRECTED], corrected)
+            few = min(
+                FEW, hearing.supporters[entry] if label == own else hearing.taxon_sizes[label]
+            )
+            if seen[label] <= few:
+                table[label, FEW_NEAREST] += nearness / few
+            for vote in range(len(_VOTE_WIDTHS)):
+                table[label, NARROW + vote] += weights[heard, vote]
+            heard += 1
+        if seen[own] == 0:
+            out.rivals_nearer[row] = n_met - 1
+
+        for place in range(hearing.chooser_starts[entry], hearing.chooser_starts[entry + 1]):
+            other = hearing.choosers[place]
+            label = taxon[other]
+            if label < 0 or group[other] == group[entry] or doubt[other] > most_doubt:
+                continue
+            if label != own and seen[label] == 0:
+                met[n_met], seen[label] = label, 1
+                n_met += 1
+            table[label, CHOOSERS] += hearing.chooser_weights[place]
+
+        for clue in range(N_CLUES):
+            total = best = 0.0
+            for place in range(1, n_met):
+                total += table[met[place], clue]
+                best = max(best, table[met[place], clue])
+            total += table[own, clue]
+            scale = total if NARROW <= clue <= WIDE and total > 0 else 1.0
+            out.own[row, clue], out.rival[row, clue] = table[own, clue] / scale, best / scale
+            for place in range(n_met):
+                table[met[place], clue] = 0
+        for place in range(n_met):
+            seen[met[place]] = 0
+
+
+@kernel
+def link_groups(sources: np.ndarray, targets: np.ndarray, room: np.ndarray) -> np.ndarray:
+    """Single linkage along the edges, in order. Clusters too large together both stop growing."""
     root, size = np.arange(len(room)), np.ones(len(room), np.int64)
     for edge in range(len(sources)):
         a, b = sources[edge], targets[edge]
@@ -53,6 +127,8 @@ def link_families(sources: np.ndarray, targets: np.ndarray, room: np.ndarray) ->
             a = root[a]
         while root[b] != b:
             b = root[b]
+        if a == b:
+            continue
         if size[a] + size[b] <= room[a]:
             root[b], size[a] = a, size[a] + size[b]
         else:
@@ -61,89 +137,3 @@ def link_families(sources: np.ndarray, targets: np.ndarray, room: np.ndarray) ->
         while root[entry] != root[root[entry]]:
             root[entry] = root[root[entry]]
     return root
-
-
-@kernel
-def judge_block(
-    evidence: Evidence, kin: np.ndarray, weights: Weights, start: int, stop: int, out: Judgement
-) -> None:
-    """Judge some entries, hearing none that shares their item or their number in `kin`."""
-    tally, met = np.zeros((len(evidence.class_sizes), 5)), np.full(len(evidence.class_sizes), -1)
-    first, second, rival = np.empty(_SEEN), np.empty(_SEEN), np.empty(_SEEN)
-    for entry in range(start, stop):
-        classes = _tally(evidence, kin, entry, tally, met)
-        for clue in range(_SEEN):
-            first[clue] = second[clue] = 0
-            for label in classes:
-                second[clue] = max(second[clue], min(first[clue], tally[label, clue]))
-                first[clue] = max(first[clue], tally[label, clue])
-        for label in classes:
-            for clue in range(_SEEN):
-                rival[clue] = second[clue] if tally[label, clue] == first[clue] else first[clue]
-            doubt = _doubt(tally[label], rival, evidence.reach[entry], weights)
-            if label == evidence.label[entry]:
-                out.doubt[entry] = doubt
-            if doubt < out.best_doubt[entry]:
-                out.best[entry], out.best_doubt[entry] = label, doubt
-            tally[label] = 0
-
-
-@kernel
-def _tally(
-    evidence: Evidence, kin: np.ndarray, entry: int, tally: np.ndarray, met: np.ndarray
-) -> list[int]:
-    """Fill in the tallies, and return the classes met: the entry's own first, so it wins ties."""
-    labels, items = evidence.label, evidence.item
-    classes = [0 for _ in range(0)]
-
-    def meet(other: int) -> int:
-        if met[labels[other]] != entry:
-            met[labels[other]] = entry
-            classes.append(labels[other])
-        return labels[other]
-
-    def speaks(other: int) -> bool:
-        if other < 0 or kin[other] == kin[entry] or items[other] == items[entry]:
-            return False
-        return labels[other] == labels[entry] or not evidence.accused[other]
-
-    if labels[entry] != BLANK:
-        meet(entry)
-    for place, other in enumerate(evidence.neighbors[entry]):
-        if speaks(other):
-            label = meet(other)
-            nearness = evidence.reach[entry] - evidence.distances[entry, place]
-            few = max(1, min(_FEW, evidence.class_sizes[label] - (label == labels[entry])))
-            tally[label, _SEEN] += 1
-            tally[label, _NEAREST] += nearness * (tally[label, _SEEN] == 1)
-            tally[label, _FEW_NEAREST] += nearness * (tally[label, _SEEN] <= few) / few
-    heard = 1
-    for other in evidence.witnesses[:, entry]:
-        if speaks(other):
-            tally[meet(other), _FOREST] += 1
-            heard += 1
-    for place in range(evidence.chooser_starts[entry], evidence.chooser_starts[entry + 1]):
-        if speaks(evidence.choosers[place]):
-            tally[meet(evidence.choosers[place]), _CHOOSERS] += evidence.chooser_weights[place]
-    for label in classes:
-        tally[label, _FOREST] /= heard
-    return classes
-
-
-@kernel
-def _doubt(own: np.ndarray, rival: np.ndarray, reach: float, weights: Weights) -> float:
-    lead = rival[_FOREST] - own[_FOREST]
-    return (
-        weights.nearest * _margin(own[_NEAREST], rival[_NEAREST], reach)
-        + weights.few_nearest * _margin(own[_FEW_NEAREST], rival[_FEW_NEAREST], reach)
-        + weights.forest_lead * lead
-        + weights.forest_ratio * np.log1p(max(lead, 0) / (own[_FOREST] + 0.005))
-        + weights.choosers * np.log((rival[_CHOOSERS] + 0.3) / (own[_CHOOSERS] + 0.3))
-    )
-
-
-@kernel
-def _margin(own_nearness: float, rival_nearness: float, reach: float) -> float:
-    """The difference of two distances over their sum, damped where both are tiny."""
-    own, rival = reach - own_nearness, reach - rival_nearness
-    return (own - rival) / (own + rival + 0.2 * reach) if reach > 0 else 0.0

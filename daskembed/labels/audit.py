@@ -1,127 +1,157 @@
 """Rank records by how likely their labels are to be wrong, with the evidence."""
 
-from typing import Any, NamedTuple
+from dataclasses import asdict
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
 from daskembed.errors import InputError
-from daskembed.kernels.tallies import Judgement
-from daskembed.labels.doubt import confidences, judge, scores
-from daskembed.labels.entries import BLANK, Entries, make_entries
-from daskembed.labels.evidence import Between, nearest_of_class
+from daskembed.labels.doubt import find_doubts, weigh_by_stakes
+from daskembed.labels.entries import Entries, Space, blocks, make_entries
+from daskembed.labels.evidence import nearest_in_taxon, search_own_taxon
 from daskembed.labels.findings import collect_findings
-from daskembed.labels.forest import find_witnesses
-from daskembed.labels.inputs import prepare
+from daskembed.labels.inputs import rank_columns, space_of
+from daskembed.labels.islands import find_unnamed_islands
+from daskembed.labels.lineages import label_rank as choose_rank
+from daskembed.labels.naming import Calibration, Names, Voters, calibrate, names_of
+from daskembed.labels.network import fitted_networks
+from daskembed.labels.support import Support, measure_support
+from daskembed.labels.taxonomy import Taxonomy
+from daskembed.labels.terms import FLAT, evidence_at, join_columns
+from daskembed.labels.verdicts import Verdicts, decide
+from daskembed.neighbors.exact import Neighbors
+from daskembed.parallel.execution import in_threads
+
+_LEFT_OUT = {"verdict": "left out", "own_record": -1, "suggested_record": -1}
 
 
 class Audit(NamedTuple):
-    """One row for each record, in input order, and one row for each finding."""
-
-    records: pd.DataFrame
+    records: pd.DataFrame  # in input order, with a suggestion and a confidence for each rank
     findings: pd.DataFrame
+    support: Support
+    calibration: Calibration
+
+    def summary(self) -> dict[str, object]:
+        suspects = self.records[self.records["verdict"] == "suspect"]
+        by_rank = suspects["suspect_rank"].value_counts()
+        return {
+            "verdicts": self.records["verdict"].value_counts().to_dict(),
+            "findings": self.findings["kind"].value_counts().to_dict(),
+            "suspect_ranks": {r: int(by_rank[r]) for r in self.support.agreement if r in by_rank},
+            "agreement": self.support.agreement,
+            "caveat": self.support.caveat,
+            "calibration": asdict(self.calibration),
+        }
 
 
 def audit_labels(
-    x: Any, labels: ArrayLike, *, metric: str | None = None, seed: int = 0
+    x: ArrayLike,
+    labels: ArrayLike | pd.DataFrame,
+    *,
+    metric: str | None = None,
+    label_rank: str | None = None,
+    seed: int = 0,
 ) -> pd.DataFrame:
-    """Score every record's label, in input order: a higher `score` is more suspect.
+    """Score every record's label: a higher `score` is more suspect.
 
-    `x` holds sequences (by default under normalized edit distance), rows of profiles (by default
-    under "pccf"), or distances if `metric` is "precomputed". An empty or missing label gets a
-    suggestion and no score. `suggested_label` has the type of `labels`.
+    Parameters
+    ----------
+    x
+        Sequences, rows of profiles, or distances if `metric` is "precomputed".
+    labels
+        One for each record: names, lineages such as "Bacteria;Bacillota;Bacilli", or a table with
+        a column for each rank. A missing label gets a suggestion and no score.
+    metric
+        By default normalized edit distance for sequences, and "pccf" for profiles.
+    label_rank
+        For lineages, the rank that `suggested_label` shows; by default the genus.
+    seed
+        Changes nothing: the audit draws no random numbers.
 
+    Returns
+    -------
+    A row for each record, in input order. `suggested_label` has the type of `labels`. If the
+    data cannot support an audit, `attrs["caveat"]` says why.
+
+    Examples
+    --------
     >>> sequences = ["AAAAAAAA", "AAAAAAAC", "AAAAAACA", "GGGGGGGG", "GGGGGGGT", "GGGGGGTG"]
     >>> audit_labels([*sequences, "AAAAACAA"], [*"aaaggg", ""])["suggested_label"].iloc[-1]
     'a'
     """
-    index, neighbors, distances, landmark_distances, between = prepare(x, metric)
-    return audit(
-        labels, index, neighbors, distances, landmark_distances, between=between, seed=seed
-    ).records
+    columns = rank_columns(labels)
+    ranks = () if list(columns) == [FLAT] else tuple(columns)
+    shown = choose_rank(ranks, label_rank) if ranks else FLAT
+    result = audit(columns, space_of(x, metric))
+    table = evidence_at(result.records, shown)
+    table.attrs["caveat"] = result.support.caveat
+    return table
 
 
-def audit(
-    labels: ArrayLike,
-    index: ArrayLike,
-    neighbors: np.ndarray,
-    distances: np.ndarray,
-    landmark_distances: np.ndarray,
-    *,
-    between: Between | None = None,
-    seed: int = 0,
-) -> Audit:
-    """Audit labels from a neighbour graph and distances to landmarks, with no full matrix.
-
-    Parameters
-    ----------
-    labels
-        One for each record; empty or missing where there is none.
-    index
-        Each record's item (a distinct sequence, or a gene), or -1 if it was left out.
-    neighbors, distances
-        Each item's nearest other items, nearest first. Unfilled places hold -1 and infinity.
-    landmark_distances
-        From each item to a few hundred well-spread items.
-    between
-        Gives the block of distances between two arrays of items. It finds a suspect's nearest
-        record of a class that has none among its neighbours.
-    """
-    index = np.asarray(index, np.int64)
-    labels = _one_each(labels, len(index))
-    if not np.any(index >= 0):
+def audit(labels: pd.DataFrame, space: Space) -> Audit:
+    """`labels` has a row for each record, and a column for each rank or the one column FLAT."""
+    if len(labels) != len(space.index):
+        raise InputError(
+            f"expected a label for each of {len(space.index):,} records, not {len(labels):,}"
+        )
+    if not np.any(space.index >= 0):
         raise InputError("there are no usable records to audit")
-    entries = make_entries(labels, index, neighbors, distances)
-    judgement = _judge(entries, landmark_distances, seed)
-    score = np.where(entries.judged, scores(judgement.doubt), np.nan)
-    suggested = np.where(entries.judged | (entries.label == BLANK), judgement.best, BLANK)
-    differs = entries.judged & (suggested != entries.label)
-    suspect = differs & (score > 0.5)
+    entries = make_entries(Taxonomy.of(labels), space)
+    doubt, split_off = find_doubts(entries, fitted_networks().judge)
+    doubt = weigh_by_stakes(entries, doubt)
+    doubted = doubt.max(axis=1) > 0
+    calibration = calibrate(entries, doubted)
+    names = _name_all(entries, calibration, doubted)
+    support = measure_support(entries, names)
+    islands = [] if support.caveat else find_unnamed_islands(entries, doubted)
+    verdicts = decide(entries, doubt, names, islands)
+    findings = collect_findings(entries, space, verdicts, islands, split_off)
+    return Audit(_records(entries, space, verdicts), findings, support, calibration)
 
+
+def _name_all(entries: Entries, calibration: Calibration, doubted: np.ndarray) -> Names:
+    """What each entry's neighbours call it, apart from those in doubt."""
+
+    def name(block: slice) -> Names:
+        near = entries.neighbors[block]
+        heard = Neighbors(np.where(doubted[near], -1, near), entries.distances[block])
+        voters = Voters.of(heard, entries.lineage, entries.copies, entries.coverage[block])
+        return calibration.name(
+            entries.taxonomy, entries.lineage_sizes, voters, ~entries.labelled[block]
+        )
+
+    return Names(*map(np.concatenate, zip(*in_threads(name, blocks(len(entries))), strict=True)))
+
+
+def _records(entries: Entries, space: Space, verdicts: Verdicts) -> pd.DataFrame:
+    taxonomy, suspect = entries.taxonomy, verdicts.verdict == "suspect"
+    own = nearest_in_taxon(entries, verdicts.rank, verdicts.own_taxon(entries))
+    for rank in range(len(taxonomy.ranks)):
+        missing = np.flatnonzero(suspect & (verdicts.rank == rank) & (own.indices < 0))
+        search_own_taxon(entries, space, rank, missing, own)
+    suggested = nearest_in_taxon(entries, verdicts.rank, verdicts.suggested_taxon(entries))
+
+    rank_names = np.array([*map(taxonomy.rank_shown, range(len(taxonomy.ranks))), ""], object)
     table = {
-        "score": score,
-        "suggested_label": np.append(entries.names, "")[suggested],
-        "confidence": np.where(suggested == BLANK, np.nan, confidences(entries, judgement)),
-        "verdict": np.select(
-            [entries.label == BLANK, ~entries.judged, suspect, entries.in_conflict, differs],
-            ["unlabelled", "too few to judge", "suspect", "conflict", "unclear"],
-            "ok",
-        ).astype(object),
+        "score": verdicts.score,
+        "verdict": verdicts.verdict,
+        "suspect_rank": rank_names[np.where(suspect, verdicts.rank, -1)],
+        "reason": verdicts.reason,
     }
-    for name, classes in ("own", entries.label), ("suggested", suggested):
-        nearest, distance = nearest_of_class(entries, classes, suspect, between)
-        table[f"{name}_record"] = np.append(entries.first_record, -1)[nearest]
-        table[f"{name}_distance"] = distance
-    findings = collect_findings(
-        entries, score, suggested, suspect, neighbors, distances, landmark_distances
-    )
-    return Audit(_by_record(table, entries.of_record), findings)
+    for side, (nearest, distance) in ("own", own), ("suggested", suggested):
+        table[f"{side}_record"] = np.append(entries.first_record, -1)[nearest]
+        table[f"{side}_distance"] = distance
+    names = names_of(taxonomy, verdicts.suggested)
+    if not taxonomy.flat:
+        table["suggested_lineage"] = join_columns(pd.DataFrame(names)).to_numpy()
+    for number, rank_name in enumerate(taxonomy.ranks):
+        table[f"suggested_{rank_name}"] = names[:, number]
+        table[f"{rank_name}_confidence"] = verdicts.confidence[:, number]
 
+    def by_record(name: str, column: np.ndarray) -> np.ndarray:
+        left_out = _LEFT_OUT.get(name, "" if column.dtype == object else np.nan)
+        return np.append(column, np.array(left_out, column.dtype))[entries.of_record]
 
-def _one_each(labels: ArrayLike, count: int) -> np.ndarray:
-    labels = np.asarray(labels, dtype=object)
-    if labels.shape != (count,):
-        raise InputError(f"expected a label for each of {count:,} records, not {labels.shape}")
-    return labels
-
-
-def _judge(entries: Entries, landmark_distances: np.ndarray, seed: int) -> Judgement:
-    if not len(entries.names):
-        return Judgement(np.zeros(len(entries)), entries.label, np.zeros(len(entries)))
-    return judge(entries, find_witnesses(entries, landmark_distances, seed))
-
-
-def _by_record(table: dict[str, np.ndarray], of_record: np.ndarray) -> pd.DataFrame:
-    left_out = {
-        "verdict": "left out",
-        "suggested_label": "",
-        "own_record": -1,
-        "suggested_record": -1,
-    }
-    return pd.DataFrame(
-        {
-            name: np.append(column, np.array(left_out.get(name, np.nan), column.dtype))[of_record]
-            for name, column in table.items()
-        }
-    )
+    return pd.DataFrame({name: by_record(name, column) for name, column in table.items()})

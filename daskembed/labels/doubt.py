@@ -1,135 +1,77 @@
-"""How strongly the rest of the collection speaks against each entry's label.
+"""How strongly the rest of the collection speaks against each entry's taxon, at each rank.
 
-Doubt is a weighted sum of clues, each of which compares a class with the best of the others.
-None depends on the unit of distance. The weights were fitted to labels flipped in sequences and
-in time courses; `benchmarks/audit.py` tries them on fresh draws.
+Doubt is the log-odds that the taxon is wrong. Mistakes come in groups, whose members would vouch
+for each other, so an entry is judged alone and with each of its groups, and the worst stands.
 """
 
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
 import numpy as np
-import pandas as pd
-from scipy import sparse
 
-from daskembed.kernels.tallies import Evidence, Judgement, Weights, judge_block
-from daskembed.labels.entries import BLANK, Entries, blocks
-from daskembed.labels.forest import FAMILY_TREES
-from daskembed.parallel.execution import in_threads
+from daskembed.labels.clues import Case, Examiner
+from daskembed.labels.entries import Entries
+from daskembed.labels.hearing import Graph, Rank
+from daskembed.labels.taxonomy import BLANK
 
-_SUSPECT = 4.5  # the doubt at which the score passes one half
-_ALONE = Weights(nearest=5.0, few_nearest=0.5, forest_lead=3.0, forest_ratio=0.5, choosers=0.9)
-_AS_FAMILY = Weights(nearest=5.0, few_nearest=8.0, forest_lead=3.0, forest_ratio=0.4, choosers=0.6)
-_CONFLICT = 2.5  # added where a copy has a less doubted label
-_CHOICES = 8  # neighbours that each entry chooses
-_SMALLEST_FAMILY = 3
-# For each size of family. Most families are rightly labelled, so they start with some credit.
-# A large one crowds other classes out of its neighbours, so those may lie well past the last.
-_FAMILY_CREDIT = (6.0, 4.5, 5.5)
-_FAMILY_HORIZON = (1.0, 1.15, 1.8)
-_CLOSEST = 1.3  # the most that close neighbours can multiply doubt by
+NO_DOUBT = -20.0  # of an entry whose neighbours all share its taxon
+
+Judge = Callable[[Case], np.ndarray]
 
 
-def judge(entries: Entries, witnesses: np.ndarray) -> Judgement:
-    """Judge twice, so that the innocent neighbours of a wrong label are not blamed for it."""
-    evidence = Evidence(
-        entries.label,
-        entries.item,
-        np.zeros(len(entries), bool),
-        entries.class_sizes,
-        entries.neighbors,
-        entries.distances,
-        entries.reach,
-        witnesses,
-        *_choosers(entries),
-    )
-    judgement = _judge_once(entries, evidence)
-    accused = entries.judged & (judgement.doubt > _SUSPECT)
-    if accused.any():
-        judgement = _judge_once(entries, evidence._replace(accused=accused))
-    _settle_copies(entries, judgement)
-    return judgement
+class Doubts(NamedTuple):
+    """A row for each entry and a column for each rank."""
+
+    doubt: np.ndarray
+    split_off: np.ndarray  # in a misplaced group that is the taxonomy's mistake, not its own
 
 
-def _judge_once(entries: Entries, evidence: Evidence) -> Judgement:
-    """Judge each entry alone, then with each of its families left out, and keep the worst."""
-    worst = _judge_without(entries.item, evidence, _ALONE)
-    allowance = _allowance(entries, worst.doubt)
-    evidence = evidence._replace(witnesses=evidence.witnesses[:FAMILY_TREES])
-    # Once a family is left out, a small class has few members to speak for it.
-    sizes = entries.class_sizes
-    rarity = -0.8 * np.log(np.append(sizes / sizes.mean(), 1).clip(max=1))[entries.label]
-    levels = zip(entries.families, _FAMILY_CREDIT, _FAMILY_HORIZON, strict=True)
-    for family, credit, horizon in levels:
-        evidence = evidence._replace(reach=entries.reach * horizon)
-        together = _judge_without(family, evidence, _AS_FAMILY)
-        members = np.bincount(family)[family]
-        doubt = np.bincount(family, together.doubt)[family] / members - credit - rarity
-        worse = (members >= _SMALLEST_FAMILY) & (doubt > worst.doubt)
-        worst.doubt[worse] = doubt[worse]
-        overruled = worse & (doubt > _SUSPECT / _CLOSEST)
-        worst.best[overruled] = together.best[overruled]
-        worst.best_doubt[overruled] = together.best_doubt[overruled]
-    return worst._replace(doubt=worst.doubt * _closeness(entries) - allowance)
+def find_doubts(entries: Entries, judge: Judge) -> Doubts:
+    shape = len(entries), len(entries.taxa)
+    found = Doubts(np.full(shape, NO_DOUBT, np.float32), np.zeros(shape, bool))
+    graph = Graph.of(entries)
+    for number in range(shape[1]):
+        rank = Rank(entries, number, graph)
+        if not rank.contested.any():
+            continue
+        examiner = Examiner(rank)
+        above = found.doubt.max(axis=1)
+        doubt, split_off = _worst(entries, examiner.cases(above), judge)
+        # Again without the new suspects, so that their innocent neighbours are not blamed.
+        if (doubt > np.maximum(above, 0)).any():
+            doubt, split_off = _worst(entries, examiner.cases(np.maximum(above, doubt)), judge)
+        found.doubt[:, number], found.split_off[:, number] = doubt, split_off
+    return found
 
 
-def _closeness(entries: Entries) -> np.ndarray:
-    """The same clues say more where the neighbours are close than where nothing is."""
-    reach = entries.reach / (np.median(entries.reach) or 1)
-    return np.clip(np.maximum(reach, 0.1) ** -0.7, 1 / _CLOSEST, _CLOSEST)
+def _worst(entries: Entries, cases: Iterator[Case], judge: Judge) -> tuple[np.ndarray, np.ndarray]:
+    worst, split_off = np.full(len(entries), NO_DOUBT, np.float32), np.zeros(len(entries), bool)
+    for case in cases:
+        rows, doubt = case.entries, judge(case)
+        if case.together:
+            excused = _named_apart(entries, case)
+            split_off[rows[excused & (doubt > 0)]] = True
+            rows, doubt = rows[~excused], doubt[~excused]
+        worst[rows] = np.maximum(worst[rows], doubt)
+    return worst, split_off
 
 
-def _allowance(entries: Entries, doubt: np.ndarray) -> np.ndarray:
-    """A class that is mixed by nature, such as "Other", must not fill the top of the list."""
-    usual = pd.Series(doubt).groupby(entries.label).quantile(0.9)[entries.label].to_numpy()
-    sizes = np.append(entries.class_sizes, 0)[entries.label]
-    return 0.5 * usual.clip(0, _SUSPECT) * sizes / (sizes + 50)
+def _named_apart(entries: Entries, case: Case) -> np.ndarray:
+    """Whether most of each entry's group have names at a lower rank that no outsider shares.
+
+    Five species of one genus that lie among another are no slip in the labels. They were named
+    so, and it is the genus that needs revising.
+    """
+    lineage = entries.lineage[case.entries]
+    has_lower = (entries.taxonomy.taxa[lineage, case.rank + 1 :] != BLANK).any(axis=1)
+    keys = case.group * len(entries.lineage_sizes) + lineage
+    _, which, inside = np.unique(keys, return_inverse=True, return_counts=True)
+    apart = has_lower & (inside[which] == entries.lineage_sizes[lineage])
+    return (2 * np.bincount(case.group, apart) > np.bincount(case.group))[case.group]
 
 
-def scores(doubt: np.ndarray) -> np.ndarray:
-    """Doubt on a scale of 0 to 1."""
-    return 1 / (1 + np.exp((_SUSPECT - doubt) / 2))
-
-
-def confidences(entries: Entries, judgement: Judgement) -> np.ndarray:
-    """How often a suggestion on evidence this strong agrees with the label that was given."""
-    from scipy.optimize import isotonic_regression
-
-    known = entries.judged
-    if not known.any():
-        return np.full(len(entries), np.nan)
-    doubts, which, counts = np.unique(
-        judgement.best_doubt[known], return_inverse=True, return_counts=True
-    )
-    agreed = np.bincount(which, (judgement.best == entries.label)[known])
-    fit = isotonic_regression(agreed / counts, weights=counts, increasing=False)
-    # Half an imagined miss and half a hit keep a short run of agreement from meaning certainty.
-    shares = (fit.x[fit.blocks[:-1]] * fit.weights + 0.5) / (fit.weights + 1)
-    return np.interp(judgement.best_doubt, doubts, shares.repeat(np.diff(fit.blocks)))
-
-
-def _choosers(entries: Entries) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The neighbour graph reversed. A first choice counts 1, a second 1/2, and so on."""
-    chosen = entries.neighbors[:, :_CHOICES]
-    chooser, rank = np.nonzero((chosen >= 0) & (entries.label != BLANK)[:, None])
-    shape = (len(entries), len(entries))
-    graph = sparse.csr_array((1 / (rank + 1), (chosen[chooser, rank], chooser)), shape)
-    return graph.indptr.astype(np.int64), graph.indices.astype(np.int32), graph.data
-
-
-def _judge_without(kin: np.ndarray, evidence: Evidence, weights: Weights) -> Judgement:
-    out = Judgement(np.zeros(len(kin)), np.full(len(kin), BLANK), np.full(len(kin), np.inf))
-    in_threads(
-        lambda block: judge_block(evidence, kin, weights, block.start, block.stop, out),
-        blocks(len(kin)),
-    )
-    return out
-
-
-def _settle_copies(entries: Entries, judgement: Judgement) -> None:
-    """Where copies are labelled differently, or only some are, the least doubted label wins."""
-    doubt, labelled = judgement.doubt, entries.label != BLANK
-    order = np.lexsort((doubt, ~labelled, entries.item))
-    winner = order[np.searchsorted(entries.item, entries.item)]
-    loses = winner != np.arange(len(entries))
-    follows = loses & ((doubt < _SUSPECT) | ~entries.judged)[winner]
-    judgement.best[follows] = entries.label[winner[follows]]
-    judgement.best_doubt[follows] = doubt[winner[follows]]
-    doubt[loses & labelled] += _CONFLICT
+def weigh_by_stakes(entries: Entries, doubt: np.ndarray) -> np.ndarray:
+    """Multiply the odds by the names at stake: a wrong phylum makes every name below it wrong."""
+    named = entries.taxonomy.taxa != BLANK
+    at_stake = named[:, ::-1].cumsum(axis=1)[:, ::-1].clip(1)
+    return doubt + np.log(at_stake, dtype=np.float32)[entries.lineage]

@@ -1,137 +1,189 @@
-"""What the audit judges: entries, their neighbours and their families.
+"""What the audit judges, and who may testify.
 
-An entry is one item under one label. Copies of a sequence share an entry, so they are judged
-once, vote once, and cannot vouch for each other.
+An *entry* is one item under one lineage. Copies of a sequence share an entry, so they are judged
+once, vote once, and cannot vouch for each other. A *witness* is an entry that has a label and is
+no fragment. Only witnesses are anyone's neighbours, so no other record can change a verdict.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
-from numpy.typing import ArrayLike
-from scipy import sparse
-from scipy.sparse.csgraph import minimum_spanning_tree
 
-from daskembed.kernels.tallies import BLANK, link_families
+from daskembed.distances.fragments import full_length, is_fragment
+from daskembed.labels.flanks import SameCore
+from daskembed.labels.taxonomy import BLANK, Taxonomy
+from daskembed.neighbors.exact import Neighbors
 from daskembed.parallel.execution import spans
 
-FEWEST_TO_JUDGE = 3  # distinct items in a class
-FAMILY_SIZES = (6, 16, 48)
-_LINKS = 20  # nearest of its own class that an entry may be linked to
+N_WITNESSES = 64  # fewer than a store keeps, so a few unlabelled neighbours need no new search
+RESOLUTION = 0.05  # of the unit: distances much below this are all alike
 
 
-def encode_labels(labels: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
-    """Each label's code, BLANK if it is empty or missing, and the sorted names."""
-    codes, names = pd.factorize(np.asarray(labels, dtype=object))
-    kept = [code for code in np.argsort(list(map(str, names))) if str(names[code]).strip()]
-    recoded = np.full(len(names) + 1, BLANK)
-    recoded[kept] = np.arange(len(kept))
-    return recoded[codes], names[kept]
+@dataclass(frozen=True)
+class Space:
+    """The distances among a collection's items: its distinct sequences, or its genes."""
+
+    index: np.ndarray  # each record's item, or -1 if it was left out
+    neighbors: Neighbors  # each item's nearest other items
+    search: Callable[[np.ndarray, np.ndarray, int], Neighbors]
+    """For some items, the places of the k nearest among some others."""
+    between: Callable[[np.ndarray, np.ndarray], np.ndarray]
+    """The block of distances from some items to some others."""
+    lengths: np.ndarray | None = None
+    """Each item's length, if the distance has free ends, so that a fragment is near its whole."""
+    same_cores: Callable[[], list[SameCore]] = list
+    """The items that are the same apart from their flanks, if they are sequences."""
 
 
-def blocks(count: int) -> list[slice]:
-    """Row ranges small enough that a table of their neighbours stays in cache."""
-    return spans(count, 4096)
-
-
-@dataclass
+@dataclass(frozen=True)
 class Entries:
-    """Entries sorted by item, then label. Place -1 in `neighbors` is unfilled."""
+    """Entries, sorted by item and then by lineage."""
 
-    names: np.ndarray
+    taxonomy: Taxonomy
     of_record: np.ndarray  # -1 for a record that was left out
     first_record: np.ndarray
     item: np.ndarray
-    label: np.ndarray
-    neighbors: np.ndarray  # labelled entries of other items, nearest first
-    distances: np.ndarray
-    reach: np.ndarray  # the distance to the item's last neighbour, labelled or not
+    lineage: np.ndarray
+    coverage: np.ndarray  # a fragment's share of the full length; 1 for the others
+    witness: np.ndarray
+    neighbors: np.ndarray  # the nearest other witnesses. An unfilled place holds -1
+    distances: np.ndarray  # and infinity
 
     def __len__(self) -> int:
         return len(self.item)
 
     @cached_property
-    def class_sizes(self) -> np.ndarray:
-        return np.bincount(self.label[self.label != BLANK], minlength=len(self.names))
+    def taxa(self) -> np.ndarray:
+        """For each rank, each entry's taxon."""
+        return np.ascontiguousarray(self.taxonomy.taxa[self.lineage].T)
 
     @cached_property
-    def judged(self) -> np.ndarray:
-        large = np.append(self.class_sizes >= FEWEST_TO_JUDGE, False)
-        return large[self.label] & (len(self.names) > 1)
+    def labelled(self) -> np.ndarray:
+        return self.taxonomy.labelled[self.lineage]
 
     @cached_property
-    def in_conflict(self) -> np.ndarray:
-        """Whether an entry's item also has another label."""
-        labelled = self.label != BLANK
-        return labelled & (np.bincount(self.item, labelled)[self.item] > 1)
+    def copies(self) -> np.ndarray:
+        """The records of each entry."""
+        return np.bincount(self.of_record[self.of_record >= 0]).astype(np.int32)
 
     @cached_property
-    def _label_or_blank(self) -> np.ndarray:
-        return np.append(self.label, BLANK).astype(np.int32)
-
-    def label_of(self, entries: np.ndarray) -> np.ndarray:
-        """Like `label[entries]`, but BLANK for an unfilled place."""
-        return self._label_or_blank[entries]
-
-    def find(self, items: np.ndarray, labels: np.ndarray) -> np.ndarray:
-        """The entry of each item under each label, or -1."""
-        stride = len(self.names) + 1
-        return pd.Index(self.item * stride + self.label).get_indexer(items * stride + labels)
+    def lineage_sizes(self) -> np.ndarray:
+        """The witnesses of each lineage."""
+        return np.bincount(self.lineage[self.witness], minlength=len(self.taxonomy.paths))
 
     @cached_property
-    def families(self) -> list[np.ndarray]:
-        """For each of FAMILY_SIZES, a number for each entry, shared within its family.
+    def reach(self) -> np.ndarray:
+        """The distance to each entry's last neighbour."""
+        return self.distances.max(axis=1, where=self.neighbors >= 0, initial=0)
 
-        A family is a largest single-linkage cluster within a class that stays within that
-        size and leaves a third of the class outside to judge it by.
-        """
-        same = (self.label_of(self.neighbors) == self.label[:, None]) & self.judged[:, None]
-        same &= same.cumsum(axis=1, dtype=np.int16) <= _LINKS
-        starts = np.append(0, same.sum(axis=1).cumsum())
-        lengths = self.distances[same].astype(float) + np.finfo(float).tiny  # 0 means no edge
-        graph = sparse.csr_matrix((lengths, self.neighbors[same], starts), (len(self), len(self)))
-        tree = minimum_spanning_tree(graph, overwrite=True).tocoo()
-        order = np.argsort(tree.data, kind="stable")
-        sizes = np.append(self.class_sizes, 0)[self.label]
-        room = np.minimum(sizes - FEWEST_TO_JUDGE, 2 * sizes // 3)
-        return [
-            link_families(tree.row[order], tree.col[order], np.minimum(room, size))
-            for size in FAMILY_SIZES
-        ]
+    @cached_property
+    def unit(self) -> float:
+        """The usual reach. Distances are measured in it, so their own unit does not matter."""
+        reach = self.reach[self.witness & (self.reach > 0)]
+        return float(np.median(reach)) if len(reach) else 1.0
+
+    def taxon_sizes(self, rank: int) -> np.ndarray:
+        """The witnesses in each taxon. The last place is BLANK's, and holds 0."""
+        taxon = self.taxa[rank]
+        named = taxon[self.witness & (taxon != BLANK)]
+        return np.bincount(named, minlength=self.taxonomy.taxa[:, rank].max() + 2)
+
+    def judged(self, rank: int) -> np.ndarray:
+        """Whether each entry's taxon has another witness, and the rank has another taxon."""
+        sizes = self.taxon_sizes(rank)
+        return (sizes[self.taxa[rank]] - self.witness > 0) & (np.count_nonzero(sizes) > 1)
+
+    def name(self, entry: int, rank: int) -> str:
+        return self.taxonomy.names[self.lineage[entry], rank]
 
 
-def make_entries(
-    labels: ArrayLike, index: np.ndarray, neighbors: np.ndarray, distances: np.ndarray
-) -> Entries:
-    codes, names = encode_labels(labels)
-    kept = np.flatnonzero(index >= 0)
-    used = np.unique(codes[kept][codes[kept] != BLANK])
-    codes = np.where(codes[kept] == BLANK, BLANK, np.searchsorted(used, codes[kept]))
-    keys = index[kept].astype(np.int64) * (len(used) + 1) + codes + 1
+def blocks(count: int) -> list[slice]:
+    """Row ranges that keep the temporary tables small."""
+    return spans(count, 16384)
+
+
+def make_entries(taxonomy: Taxonomy, space: Space) -> Entries:
+    kept = np.flatnonzero(space.index >= 0)
+    keys = space.index[kept].astype(np.int64) * len(taxonomy.taxa) + taxonomy.of_record[kept]
     _, first, inverse = np.unique(keys, return_index=True, return_inverse=True)
-    of_record = np.full(len(index), -1)
+    of_record = np.full(len(space.index), -1)
     of_record[kept] = inverse
-    item, label = index[kept[first]].astype(np.int64), codes[first]
-    near = _labelled_neighbors(item, label, neighbors, distances)
-    reach = distances.max(axis=1, where=neighbors >= 0, initial=0).astype(np.float32)[item]
-    return Entries(names[used], of_record, kept[first], item, label, *near, reach)
+    first_record = kept[first]
+    item, lineage = space.index[first_record].astype(np.int64), taxonomy.of_record[first_record]
+    labelled = taxonomy.labelled[lineage]
+
+    coverage = np.ones(len(item))
+    if space.lengths is not None and labelled.any():
+        coverage = coverage_of(space.lengths[item], full_length(space.lengths[item[labelled]]))
+    witness = labelled & (coverage == 1)
+    near = _nearest_witnesses(item, witness, space)
+    return Entries(taxonomy, of_record, first_record, item, lineage, coverage, witness, *near)
 
 
-def _labelled_neighbors(
-    item: np.ndarray, label: np.ndarray, neighbors: np.ndarray, distances: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Replace each neighbouring item by its labelled entries: none, one or several."""
-    counts = np.bincount(item[label != BLANK], minlength=len(neighbors) + 1)  # 0 at place -1
-    ends = np.bincount(item, minlength=len(neighbors) + 1).cumsum()
-    width = max(neighbors.shape[1], 1)
-    found = np.full((len(item), width), -1, np.int32)
-    found_distances = np.full(found.shape, np.inf, np.float32)
+def coverage_of(lengths: np.ndarray, whole: int) -> np.ndarray:
+    return np.where(is_fragment(lengths, whole), lengths / whole, 1.0)
+
+
+def _nearest_witnesses(item: np.ndarray, witness: np.ndarray, space: Space) -> Neighbors:
+    """From the items' neighbours where those hold enough witnesses, and by search elsewhere."""
+    witnesses = WitnessesByItem.of(item, witness, len(space.neighbors.indices))
+    found = Neighbors(
+        np.full((len(item), N_WITNESSES), -1, np.int32),
+        np.full((len(item), N_WITNESSES), np.inf, np.float32),
+    )
+
+    def fill(rows: np.ndarray, near: Neighbors) -> None:
+        # An entry's own item comes first, for the sake of its copies under other labels.
+        items = np.where(near.indices == item[rows, None], -1, near.indices)
+        near = Neighbors(
+            np.column_stack([item[rows], items]), np.pad(near.distances, ((0, 0), (1, 0)))
+        )
+        entries, distances = witnesses.expand(near, N_WITNESSES + 1)
+        others = entries != rows[:, None]
+        others[others.all(axis=1), -1] = False
+        found.indices[rows] = entries[others].reshape(len(rows), -1)
+        found.distances[rows] = distances[others].reshape(len(rows), -1)
+
     for block in blocks(len(item)):
-        near = neighbors[item[block]]
-        stops = np.minimum(counts[near].cumsum(axis=1), width)
-        taken = np.diff(stops, axis=1, prepend=0).ravel()
-        filled = np.arange(width) < stops.max(axis=1, initial=0)[:, None]
-        found[block][filled] = np.repeat((ends[near] - stops).ravel(), taken) + filled.nonzero()[1]
-        found_distances[block][filled] = np.repeat(distances[item[block]].ravel(), taken)
-    return found, found_distances
+        near = Neighbors(*(table[item[block]] for table in space.neighbors))
+        fill(np.arange(block.start, block.stop), near)
+
+    wanted = np.minimum(witness.sum() - witness, N_WITNESSES)
+    short = np.flatnonzero((found.indices >= 0).sum(axis=1) < wanted)
+    if len(short):
+        references = np.unique(item[witness])
+        k = min(N_WITNESSES + 1, len(references))
+        places, distances = space.search(item[short], references, k)
+        for block in blocks(len(short)):
+            items = np.append(references, -1)[places[block]]
+            fill(short[block], Neighbors(items, distances[block]))
+    return found
+
+
+@dataclass(frozen=True)
+class WitnessesByItem:
+    """Turns neighbouring items into their witnesses: none, one or several each."""
+
+    entries: np.ndarray
+    counts: np.ndarray  # of each item, and 0 at place -1
+    ends: np.ndarray
+
+    @classmethod
+    def of(cls, item: np.ndarray, witness: np.ndarray, n_items: int) -> "WitnessesByItem":
+        counts = np.bincount(item[witness], minlength=n_items + 1)
+        return cls(np.flatnonzero(witness), counts, counts.cumsum())
+
+    def expand(self, near: Neighbors, width: int) -> Neighbors:
+        counts = self.counts[near.indices]
+        starts = counts.cumsum(axis=1) - counts
+        taken = np.clip(width - starts, 0, counts)
+        filled = np.arange(width) < taken.sum(axis=1)[:, None]
+        # A place in a row, less where its item starts there, counts through that item's entries.
+        offsets = self.ends[near.indices] - counts - starts
+        entries = np.full(filled.shape, -1, np.int32)
+        entries[filled] = self.entries[offsets.repeat(taken.ravel()) + filled.nonzero()[1]]
+        distances = np.full(filled.shape, np.inf, np.float32)
+        distances[filled] = near.distances.repeat(taken.ravel())
+        return Neighbors(entries, distances)

@@ -1,34 +1,47 @@
-"""The neighbours and landmark distances of sequences, of profiles, or of a given matrix."""
+"""What the audit reads: labels as ranks, and the space of sequences, profiles or a matrix."""
 
-from typing import Any, NamedTuple
+from dataclasses import replace
 
 import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
 
-from daskembed.distances.collection import Collection, as_strings
-from daskembed.distances.landmarks import N_FEATURES, N_NEIGHBORS, evenly
+from daskembed.distances.collection import Collection, Items, as_strings, lengths_of, take
+from daskembed.distances.landmarks import N_NEIGHBORS
 from daskembed.distances.measures import MEASURES, Measure
 from daskembed.distances.named import DEFAULT_METRIC, distance_named
 from daskembed.distances.protocol import Distance
 from daskembed.errors import InputError
-from daskembed.labels.evidence import Between
-from daskembed.neighbors.exact import nearest_in_matrix, nearest_others, without_self
-from daskembed.parallel.execution import in_threads, spans
+from daskembed.labels import lineages
+from daskembed.labels.entries import Space
+from daskembed.labels.taxonomy import BLANK, encode_labels
+from daskembed.labels.terms import FLAT
+from daskembed.neighbors.exact import Neighbors, nearest_in_matrix, without_self
+from daskembed.neighbors.search import find_nearest, find_others
 from daskembed.profiles.points import as_profiles
 
 _MOST_IN_A_MATRIX = 8192  # up to here, half a matrix costs less than a search from every sequence
 
 
-class Inputs(NamedTuple):
-    """The arguments of `audit`, apart from the labels."""
+def rank_columns(labels: ArrayLike | pd.DataFrame) -> pd.DataFrame:
+    """A column for each rank if these are lineages, and otherwise the one column FLAT."""
+    if isinstance(labels, pd.DataFrame):
+        if ranks := [rank for rank in lineages.RANKS if rank in labels]:
+            return labels[ranks]
+        raise InputError(f"a table of labels needs columns among {', '.join(lineages.RANKS)}")
+    labels = np.asarray(labels, dtype=object)
+    if labels.ndim != 1:
+        raise InputError(f"expected one label for each record, not an array of {labels.shape}")
+    codes, names = encode_labels(labels)
+    texts = names.tolist()
+    if not all(isinstance(text, str) for text in texts) or not lineages.are_lineages(texts[:1000]):
+        return pd.DataFrame({FLAT: labels}, dtype=object)
+    parsed = pd.DataFrame(lineages.parse(texts), dtype=object)
+    parsed.loc[BLANK] = ""
+    return parsed.loc[codes]
 
-    items: np.ndarray
-    neighbors: np.ndarray
-    distances: np.ndarray
-    landmark_distances: np.ndarray
-    between: Between
 
-
-def prepare(x: Any, metric: str | None) -> Inputs:
+def space_of(x: ArrayLike, metric: str | None) -> Space:
     if metric == "precomputed":
         return _of_matrix(_checked_matrix(x))
     if metric in MEASURES or (metric is None and _holds_numbers(x)):
@@ -36,46 +49,58 @@ def prepare(x: Any, metric: str | None) -> Inputs:
     return _of_sequences(as_strings(x), distance_named(metric or DEFAULT_METRIC))
 
 
-def _holds_numbers(x: Any) -> bool:
+def measured_space(
+    index: np.ndarray, neighbors: Neighbors, items: Items, distance: Distance
+) -> Space:
+    """A space that computes whatever distances its neighbours lack."""
+
+    def search(queries: np.ndarray, references: np.ndarray, k: int) -> Neighbors:
+        return find_nearest(take(items, queries), take(items, references), k, distance)[0]
+
+    def between(rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        return distance.block(take(items, rows), take(items, columns))
+
+    return Space(index, neighbors, search, between)
+
+
+def _holds_numbers(x: ArrayLike) -> bool:
     if isinstance(x, list | tuple):
         return len(x) > 0 and isinstance(x[0], list | tuple | np.ndarray)
-    return len(getattr(x, "shape", ())) == 2 and x.shape[1] > 1
+    shape = getattr(x, "shape", ())
+    return len(shape) == 2 and shape[1] > 1
 
 
-def _of_sequences(sequences: list[str], metric: Distance) -> Inputs:
+def _of_sequences(sequences: list[str], distance: Distance) -> Space:
     collection = Collection.of(sequences)
     items = collection.items
     if len(items) <= _MOST_IN_A_MATRIX:
         from daskembed.distances.pairwise import pairwise_distances
 
-        matrix = pairwise_distances(items, metric=metric.name).compute()
-        return _of_items(collection.index, matrix)
+        space = matrix_space(
+            collection.index, pairwise_distances(items, metric=distance.name).compute()
+        )
+    else:
+        space = _by_search(collection.index, items, distance)
+    return replace(space, lengths=lengths_of(items)) if distance.free_ends else space
 
-    def between(rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-        return metric.block([items[row] for row in rows], [items[column] for column in columns])
 
-    return _by_search(collection.index, items, metric, between)
-
-
-def _of_profiles(profiles: np.ndarray, measure: Measure) -> Inputs:
+def _of_profiles(profiles: np.ndarray, measure: Measure) -> Space:
     measure.require_pairwise()
     points = measure.points(profiles)
     defined = ~np.isnan(points[:, 0])
     index = np.full(len(points), -1)
     points, index[defined] = np.unique(points[defined], axis=0, return_inverse=True)
     if len(points) < 2:
-        return _of_items(index, np.zeros((len(points),) * 2, np.float32))
-    return _by_search(index, points, measure, lambda a, b: measure.block(points[a], points[b]))
+        return matrix_space(index, np.zeros((len(points),) * 2, np.float32))
+    return _by_search(index, points, measure)
 
 
-def _by_search(index: np.ndarray, items: Any, distance: Distance, between: Between) -> Inputs:
-    everything, landmarks = np.arange(len(items)), evenly(len(items), N_FEATURES)
-    columns = in_threads(lambda rows: between(everything[rows], landmarks), spans(len(items), 2048))
-    found = nearest_others(items, min(N_NEIGHBORS, len(items) - 1), distance)
-    return Inputs(index, *found, np.concatenate(columns), between)
+def _by_search(index: np.ndarray, items: Items, distance: Distance) -> Space:
+    neighbors = find_others(items, min(N_NEIGHBORS, len(items) - 1), distance)[0]
+    return measured_space(index, neighbors, items, distance)
 
 
-def _checked_matrix(x: Any) -> np.ndarray:
+def _checked_matrix(x: ArrayLike) -> np.ndarray:
     try:
         matrix = np.asarray(x, np.float32)
     except (TypeError, ValueError):
@@ -85,7 +110,7 @@ def _checked_matrix(x: Any) -> np.ndarray:
     return matrix
 
 
-def _of_matrix(matrix: np.ndarray) -> Inputs:
+def _of_matrix(matrix: np.ndarray) -> Space:
     """Records at distance 0 are copies. One with NaN on the diagonal is left out."""
     defined = ~np.isnan(matrix.diagonal())
     matrix = matrix if defined.all() else matrix[np.ix_(defined, defined)]
@@ -101,10 +126,15 @@ def _of_matrix(matrix: np.ndarray) -> Inputs:
     order = np.argsort(matrix.sum(axis=1, dtype=float)[firsts], kind="stable")
     index = np.full(len(defined), -1)
     index[defined] = np.argsort(order)[copy_of]
-    return _of_items(index, np.abs(matrix[np.ix_(firsts[order], firsts[order])]))
+    return matrix_space(index, np.abs(matrix[np.ix_(firsts[order], firsts[order])]))
 
 
-def _of_items(index: np.ndarray, matrix: np.ndarray) -> Inputs:
-    found = without_self(nearest_in_matrix(matrix, np.clip(len(matrix), 1, N_NEIGHBORS + 1)))
-    landmark_distances = matrix[:, evenly(len(matrix), N_FEATURES)]
-    return Inputs(index, *found, landmark_distances, lambda a, b: matrix[np.ix_(a, b)])
+def matrix_space(index: np.ndarray, matrix: np.ndarray) -> Space:
+    def between(rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        return matrix[np.ix_(rows, columns)]
+
+    def search(queries: np.ndarray, references: np.ndarray, k: int) -> Neighbors:
+        return nearest_in_matrix(between(queries, references), k)
+
+    found = nearest_in_matrix(matrix, np.clip(len(matrix), 1, N_NEIGHBORS + 1))
+    return Space(index, without_self(found), search, between)

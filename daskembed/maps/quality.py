@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from daskembed.distances.measures import MEASURES
-from daskembed.labels.entries import BLANK, encode_labels
+from daskembed.labels.taxonomy import BLANK, encode_labels
 from daskembed.maps.cautions import cautions
 
 _FOLDS = 5

@@ -108,8 +108,11 @@ def cluster(options: Cluster) -> Store:
 def audit(options: Audit) -> Store:
     """Find the labels that are probably wrong, edits included."""
     with changing(options) as change:
-        if not (Store(change.store).table(["label"])["label"] != "").any():
-            raise InputError(f"{change.store.path} has no labels to audit")
+        store = change.store
+        if not (Store(store).edits.names() != "").any(axis=None):
+            raise InputError(f"{store.path} has no labels to audit")
+        if "audit" in store.results and "calibration" not in store.summary("audit"):
+            store.withdraw("audit")  # of format 1, and made by another method
         change.recipe.put(NeighborsStep(), AuditStep(seed=options.seed))
         return change.apply()
 

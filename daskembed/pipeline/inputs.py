@@ -66,7 +66,14 @@ class Batch(ABC):
 
     @property
     def labelled(self) -> bool:
-        return self.table is not None and bool((self.table["label"] != "").any())
+        if self.table is None:
+            return False
+        return self.label_rank != "" or bool((self.table["label"] != "").any())
+
+    @property
+    def label_rank(self) -> str:
+        """The rank that its labels show, if they are lineages."""
+        return "" if self.table is None else self.table.attrs.get("label_rank") or ""
 
     def join(self, store: Snapshot) -> bool:
         """Take a place among the store's inputs, less the records that earlier ones have.
@@ -146,6 +153,8 @@ def fingerprint(what: str, contents: np.ndarray, table: pd.DataFrame | None) -> 
     parts = {what: blake2b(np.ascontiguousarray(contents).data, digest_size=16)}
     parts |= {name: blake2b(digest_size=16) for name in ("IDs", "labels", "columns")}
     for name, column in () if table is None else table.items():
+        if name == "label" and table.attrs.get("ranks"):  # it only shows one of the ranks
+            continue
         text = "\0".join(map(str, [name, *column.tolist()]))
         parts[{"id": "IDs", "label": "labels"}.get(str(name), "columns")].update(text.encode())
     return {name: digest.hexdigest() for name, digest in parts.items()}

@@ -72,6 +72,7 @@ def start(path: str, recipe: Recipe, batch: Batch, job: commands.Job) -> Store:
                 check_workers(store)
         else:
             recipe = _resumed(store, recipe, batch)
+        store.manifest.label_rank = batch.label_rank
         store.tidy()
         run(store, recipe, batch)
         return Store(Snapshot(path))

@@ -4,10 +4,12 @@ from functools import cached_property
 from hashlib import blake2b
 
 import numpy as np
+import pandas as pd
 
 from daskembed.pipeline.inputs import Batch
 from daskembed.pipeline.space import Space, space_of
 from daskembed.store import Store
+from daskembed.store.ranks import first_rank
 from daskembed.store.writer import StoreWriter
 
 
@@ -34,10 +36,23 @@ class Work:
         return self._space
 
     @cached_property
+    def names(self) -> pd.DataFrame:
+        """The labels by rank, as edited. They are read once, so that every step sees the same."""
+        return Store(self.store).edits.names()
+
+    @property
     def labels(self) -> np.ndarray:
-        """With the user's edits. They are read once, so that every step sees the same."""
-        return Store(self.store).table(["label"])["label"].to_numpy(object)
+        """At the rank that the store was made with, so that showing another recomputes nothing."""
+        return self.names[first_rank(self.store)].to_numpy(object)
 
     @cached_property
     def labels_digest(self) -> str:
-        return blake2b("\0".join(self.labels).encode(), digest_size=16).hexdigest()
+        return _digest(self.labels)
+
+    @cached_property
+    def names_digest(self) -> str:
+        return _digest(self.names.to_numpy(object).ravel())
+
+
+def _digest(texts: np.ndarray) -> str:
+    return blake2b("\0".join(texts).encode(), digest_size=16).hexdigest()

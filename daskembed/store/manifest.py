@@ -68,6 +68,7 @@ class Manifest:
     inputs: list[Input] = field(default_factory=list)
     results: dict[str, Result] = field(default_factory=dict)
     claims: dict[str, str] = field(default_factory=dict)  # who may write in each result's folder
+    label_rank: str = ""  # the rank that labels show, if they are lineages
 
 
 def as_json(value: object) -> Json:

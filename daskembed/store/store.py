@@ -13,6 +13,7 @@ from daskembed.store import location, reviews
 from daskembed.store.arrays import StoredArray
 from daskembed.store.edits import Edits
 from daskembed.store.manifest import Column, Json, Kind, as_json
+from daskembed.store.ranks import ranks_of, shown_rank
 from daskembed.store.snapshot import Rows, Snapshot
 
 if TYPE_CHECKING:
@@ -70,12 +71,22 @@ class Store:
         return self._snapshot.maps
 
     @property
+    def ranks(self) -> tuple[str, ...]:
+        """Of its lineages, highest first. Flat labels have none."""
+        return ranks_of(self._snapshot)
+
+    @property
+    def label_rank(self) -> str | None:
+        """The rank that `label` shows, if the labels are lineages."""
+        return shown_rank(self._snapshot) if self.ranks else None
+
+    @property
     def columns(self) -> list[str]:
         """The columns of `table`."""
         own = self._snapshot.record_columns
-        edited = ["original_label", "review"] if len(self.edits.current()) else []
+        labels = reviews.label_columns(self._snapshot, self.edits)
         computed = (name for name, _, _ in self._computed_columns())
-        return list(dict.fromkeys(["id", "label", "status", *edited, *own, *computed]))
+        return list(dict.fromkeys(["id", "label", "status", *labels, *own, *computed]))
 
     def table(self, columns: Collection[str] | None = None, rows: Rows = None) -> pd.DataFrame:
         """One row for each input record, with its results and its edited label."""
@@ -83,13 +94,12 @@ class Store:
         names = known if columns is None else [columns] if isinstance(columns, str) else [*columns]
         if unknown := set(names) - set(known):
             raise InputError(f"{self.path} has no column {min(unknown)!r}")
-        edited = {"label", "original_label", "review"} & set(names)
-        table = self._snapshot.records([*names, "label"] if edited else names, numbers)
+        labels = reviews.label_columns(self._snapshot, self.edits)
+        table = self._snapshot.records(set(names).difference(labels), numbers)
+        reviews.fill_labels(self._snapshot, self.edits, table, names)
         self._fill_computed(table, names)
-        if edited and len(current := self.edits.current()):
-            current = current.reindex(numbers)
-            table["original_label"], table["review"] = table["label"], current["review"].fillna("")
-            table["label"] = current["label"].where(current["label"].notna(), table["label"])
+        if "verdict" in names and "audit" in self._snapshot.results:
+            table["verdict"] = reviews.settled(self._snapshot, self.edits, table["verdict"])
         return table[names]
 
     def coordinates(self, name: str, rows: Rows = None) -> np.ndarray:
@@ -172,12 +182,14 @@ class Store:
     def _computed_columns(self) -> list[tuple[str, str, Column]]:
         """Each one's name, its result and its place. Those that judge others come last."""
         results = self._snapshot.results
-        ordered = sorted(results, key=lambda n: (n == "audit", n.startswith("clusters"), n))
-        return [
+        ordered = sorted(set(results) - {"audit"}, key=lambda n: (n.startswith("clusters"), n))
+        columns = [
             (name, result, column)
             for result in ordered
             for name, column in results[result].columns.items()
         ]
+        audited = reviews.audit_columns(self._snapshot)
+        return [*columns, *((name, "audit", column) for name, column in audited.items())]
 
     def _fill_computed(self, table: pd.DataFrame, names: list[str]) -> None:
         arrays: dict[str, np.ndarray] = {}

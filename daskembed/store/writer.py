@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 from daskembed.errors import DamagedStoreError, StoreError
 from daskembed.store import location
 from daskembed.store.arrays import Root
-from daskembed.store.edits import pin_old_edits
+from daskembed.store.edit_log import pin_old_edits
 from daskembed.store.locks import locked
 from daskembed.store.manifest import Manifest, Result, Version, as_json, read_manifest
 from daskembed.store.migrations import FORMAT

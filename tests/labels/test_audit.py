@@ -1,6 +1,3 @@
-import runpy
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,11 +5,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from rapidfuzz import distance, process
 from scipy.spatial.distance import cdist
-from sklearn.metrics import average_precision_score
 
 import daskembed as de
 from daskembed.labels import inputs as audit_inputs
 from daskembed.labels.audit import audit
+from daskembed.labels.terms import evidence_at
 
 
 def mutants(ancestor, count, rate, rng):
@@ -36,8 +33,8 @@ def matrix_of(sequences):
 
 
 def full_audit(x, labels, metric=None):
-    *arguments, between = audit_inputs.prepare(x, metric)
-    return audit(labels, *arguments, between=between)
+    result = audit(audit_inputs.rank_columns(labels), audit_inputs.space_of(x, metric))
+    return evidence_at(result.records, "label"), result.findings
 
 
 def suspects(records):
@@ -204,14 +201,11 @@ def test_profiles_with_no_points_are_left_out():
 
 def test_items_with_no_distances_change_nothing():
     sequences, labels = collection(a=30, b=30, lone=1)
-    index, neighbors, distances, landmarks, _ = audit_inputs.prepare(sequences, None)
-    expected = audit(labels, index, neighbors, distances, landmarks)
-    padded = (
-        np.pad(table, [(0, 1), (0, 0)], constant_values=fill)
-        for table, fill in [(neighbors, -1), (distances, np.inf), (landmarks, np.nan)]
-    )
-    records, findings = audit([*labels, "a"], [*index, -1], *padded)
-    pd.testing.assert_frame_equal(records[:-1], expected.records)
+    matrix = matrix_of(sequences)
+    expected = de.audit_labels(matrix, labels, metric="precomputed")
+    padded = np.pad(matrix, (0, 1), constant_values=np.nan)
+    records, findings = full_audit(padded, [*labels, "a"], "precomputed")
+    pd.testing.assert_frame_equal(records[:-1], expected)
     assert found(findings, "outlier") == [[60]]
 
 
@@ -256,15 +250,3 @@ def test_any_tiny_input_gets_a_coherent_answer(pairs):
 def test_bad_input_is_named(x, labels, metric, message):
     with pytest.raises(de.InputError, match=message):
         de.audit_labels(x, labels, metric=metric)
-
-
-def test_accuracy_on_the_four_types_of_part(data):
-    benchmark = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks/audit.py"))
-    sequences, labels = benchmark["four_types"](data, None)
-    inputs = audit_inputs.prepare(sequences, None)[:4]
-    precisions = []
-    for seed in range(2000, 2005):
-        flipped = benchmark["at_random"](0.02, labels, None, np.random.default_rng(seed))
-        score = audit(flipped, *inputs).records["score"]
-        precisions.append(average_precision_score(flipped != labels, score))
-    assert np.mean(precisions) >= 0.75

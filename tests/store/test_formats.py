@@ -16,6 +16,7 @@ def test_format_1(tmp_path, kind):
     shutil.unpack_archive(Path(__file__).parent / "format1.zip", tmp_path)
     store = de.open(tmp_path / f"{kind}.zarr")
     found = pd.read_csv(io.StringIO(store.table().to_csv(index=False)))
+    found = found.drop(columns="verdict", errors="ignore")  # the table has gained it since
     pd.testing.assert_frame_equal(found, pd.read_csv(tmp_path / f"{kind}.csv"))
     assert "edited" in found["label"].tolist() and len(store.evidence()) == len(found)
     nearest = np.nanmin(store.distances([0]).compute()[0, 1:])

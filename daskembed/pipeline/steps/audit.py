@@ -1,13 +1,24 @@
 """The audit of the labels as they now stand."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
 
 from daskembed import defaults, progress
 from daskembed.distances.costs import Cost, Size
 from daskembed.distances.landmarks import N_NEIGHBORS
+from daskembed.labels.terms import FLAT, join_columns
+from daskembed.neighbors.exact import Neighbors, nearest_in_matrix
+from daskembed.parallel.execution import spans
+from daskembed.pipeline.space import SequenceSpace, Space
 from daskembed.pipeline.step import Step
 from daskembed.pipeline.work import Work
 from daskembed.store.draft import Draft
+
+if TYPE_CHECKING:
+    from daskembed.labels import entries
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -15,27 +26,48 @@ class AuditStep(Step):
     tag = "audit"
     needs = ("neighbors",)
 
-    seed: int = defaults.SEED
+    seed: int = defaults.SEED  # recorded as it was given; the audit draws no random numbers
 
     def depends_on(self, work: Work) -> str:
-        return work.labels_digest
+        return work.names_digest
 
     def cost(self, size: Size) -> Cost:
-        return Cost(memory=6000 * size.n_items, local_seconds=7e-4 * size.n_items)
+        return Cost(memory=2500 * size.n_items, local_seconds=5e-5 * size.n_items)
 
     def make(self, work: Work, draft: Draft) -> None:
         from daskembed.labels.audit import audit
 
-        space = work.space()
-        neighbors, features = space.neighbors(N_NEIGHBORS), space.features
+        space = audited_space(work.space())
         progress.report("Auditing labels", 0)
-        records, findings = audit(
-            work.labels, space.index, *neighbors, features, between=space.between, seed=self.seed
-        )
-        findings["records"] = [" ".join(map(str, rows)) for rows in findings["records"]]
-        draft.write("records", records.assign(label=work.labels))
-        draft.write("findings", findings)
-        draft.column("audit_score", "records/score")
-        draft.column("suggested_label", "records/suggested_label")
-        draft.summary["verdicts"] = records["verdict"].value_counts().to_dict()
-        draft.summary["findings"] = findings["kind"].value_counts().to_dict()
+        result = audit(work.names, space)
+        judged = work.names[FLAT] if FLAT in work.names else join_columns(work.names)
+        rows = [" ".join(map(str, records.tolist())) for records in result.findings["records"]]
+        draft.write("records", result.records.assign(label=judged))
+        draft.write("findings", result.findings.assign(records=rows))
+        draft.summary |= result.summary()
+
+
+def audited_space(space: Space) -> "entries.Space":
+    """A store's items, as the audit sees them."""
+    from daskembed.labels.flanks import same_cores
+    from daskembed.labels.inputs import measured_space
+
+    neighbors = space.neighbors(N_NEIGHBORS)
+    audited = measured_space(space.index, neighbors, space.items, space.distance)
+    audited = replace(audited, between=space.between)
+    if not isinstance(space, SequenceSpace):
+        return audited
+    if space.exact:
+        audited = replace(audited, search=partial(_search_stored, space))
+    if space.distance.free_ends:
+        audited = replace(audited, lengths=space.lengths)
+    if space.distance.bounded:  # the others compare receptors' chains, or the user's own scores
+        nucleotide = space.store.manifest.settings["alphabet"] == "nucleotide"
+        audited = replace(audited, same_cores=partial(same_cores, space.items, nucleotide))
+    return audited
+
+
+def _search_stored(space: Space, queries: np.ndarray, references: np.ndarray, k: int) -> Neighbors:
+    blocks = (space.between(queries[rows], references) for rows in spans(len(queries), 2048))
+    found = [nearest_in_matrix(block, k) for block in blocks]
+    return Neighbors(*map(np.vstack, zip(*found, strict=True)))
