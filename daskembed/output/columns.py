@@ -5,6 +5,7 @@ import pandas as pd
 
 from daskembed.labels.lineages import RANKS
 from daskembed.output.colors import PALETTE
+from daskembed.readers.layout import BOOKKEEPING
 from daskembed.store import Store
 from daskembed.store.descriptions import description_column as description_column
 
@@ -22,15 +23,15 @@ MEANINGS = {
     "p": "The chance of so large a change in a gene that does not change",
     "q": "That chance, corrected for the number of genes (a false discovery rate)",
     "group": "The OTU, clone or set of copies that `daskembed group` put a record in",
+    "group_size": "The records in its group, counted by their abundance if the input gave one",
     "representative": "Whether a record stands for its group",
 }
-_FOR_EXPORT = ("header", "spelling")
 
 
 def descriptive_columns(store: Store) -> list[str]:
     """All but the maps' coordinates, and what is kept only to be written back."""
     axes = {f"{name}_{axis}" for name in store.maps for axis in (1, 2, 3)}
-    return [name for name in store.columns if name not in axes and name not in _FOR_EXPORT]
+    return [name for name in store.columns if name not in axes and name not in BOOKKEEPING]
 
 
 def ranks_of(store: Store) -> list[str]:
@@ -40,9 +41,11 @@ def ranks_of(store: Store) -> list[str]:
 def default_column(table: pd.DataFrame, ranks: list[str], clusters: str | None) -> str:
     """What a map is coloured by at first.
 
+    `clusters` names the map's own, which serve where a store has neither labels nor `cluster`.
     Of a lineage, it is the lowest rank at which the palette's colours cover nine records in ten.
     """
     if not ranks:
+        clusters = "cluster" if "cluster" in table else clusters
         return clusters if clusters and (table["label"] == "").all() else "label"
     for rank in reversed(ranks):
         sizes = table[rank].value_counts().drop("", errors="ignore").to_numpy()

@@ -12,17 +12,17 @@ from daskembed.output.columns import (
     JUDGEMENTS,
     MEANINGS,
     default_column,
-    description_column,
     descriptive_columns,
     ranks_of,
 )
 from daskembed.output.islands import name_places
 from daskembed.output.report.audit import audit_data, cited_rows
 from daskembed.output.report.genes import gene_data, typical_rows
-from daskembed.output.report.neighbors import edits_per, neighbor_data
+from daskembed.output.report.neighbors import aligned_pairs, edits_per, neighbor_data
 from daskembed.output.report.packing import coded, narrowed
 from daskembed.output.selection import best_map, cluster_column, covering_sample, sample
 from daskembed.store import Store
+from daskembed.store.descriptions import description_column
 
 MAX_RECORDS = 1_200_000
 SAMPLE_SIZE = 100_000  # of a store that has more
@@ -69,7 +69,8 @@ def _too_bulky(some: pd.DataFrame, n_records: int) -> list[str]:
 
 def page_data(store: Store, held: Held) -> dict[str, Any]:
     table, rows, ranks = held.table, held.rows, ranks_of(store)
-    colors, whole = label_colors(store), len(rows) == store.n_records
+    colors = label_colors(store)
+    linked = len(rows) == store.n_records and "neighbors" in store.results
     colorings = {
         name: coloring.color_column(table[name], colors)
         for name in table
@@ -86,13 +87,20 @@ def page_data(store: Store, held: Held) -> dict[str, Any]:
         "description": description_column(table),
         "maps": [_map(store, name, held, named) for name in store.maps],
         "firstMap": best_map(store) if store.maps else None,
-        "firstColor": default_column(table, ranks, "cluster" if "cluster" in table else None),
-        "neighbors": neighbor_data(store) if whole and "neighbors" in store.results else None,
+        "firstColor": default_column(table, ranks, None),
+        "neighbors": neighbor_data(store) if linked else None,
         "editsPer": edits_per(store),
-        "aligned": [],
+        "aligned": aligned_pairs(store, _most_suspect_first(table)) if linked else [],
         "audit": audit_data(store, rows) if "audit" in store.results else None,
         "genes": gene_data(store, rows) if store.kind == "expression" else None,
     }
+
+
+def _most_suspect_first(table: pd.DataFrame) -> np.ndarray:
+    mapped = table[table["status"] == "ok"]
+    if "audit_score" in mapped:
+        mapped = mapped.sort_values("audit_score", ascending=False, kind="stable")
+    return mapped.index.to_numpy()
 
 
 def _suits_colors(values: pd.Series) -> bool:

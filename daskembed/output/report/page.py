@@ -12,6 +12,7 @@ import pandas as pd
 
 from daskembed.errors import InputError
 from daskembed.labels.terms import VERDICTS
+from daskembed.maps.cautions import cautions
 from daskembed.output.coloring import shortened
 from daskembed.output.columns import MEANINGS
 from daskembed.output.files import destination, replacing
@@ -21,7 +22,9 @@ from daskembed.output.selection import blocks
 from daskembed.store.store import Store
 from daskembed.store.store import open as open_store
 
-_LIBRARIES = ("numpy", "scipy", "numba", "dask", "zarr", "scikit-learn", "rapidfuzz", "openTSNE")
+_LIBRARIES = (
+    "numpy", "scipy", "numba", "dask", "zarr", "scikit-learn", "rapidfuzz", "graspologic-native",
+)  # fmt: skip
 
 
 def report(store: Store | str | os.PathLike, path: str | os.PathLike) -> Path:
@@ -42,19 +45,19 @@ def report(store: Store | str | os.PathLike, path: str | os.PathLike) -> Path:
     target = destination(store, path)
     if target.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"the report is a web page; end {target} in .html")
-    held = read_held(store)
+    held, info = read_held(store), store.info()
     data = page_data(store, held)
     page = _template().render(
         store=store,
-        info=store.info(),
+        info=info,
         title=Path(store.path).name.removesuffix(".zarr"),
         noun=f"{data['noun']}s",
         held=held,
         data=data,
         n_labels=_count_labels(store, held.table),
-        summaries={name: store.summary(name) for name in store.results},
-        verdicts=_count_verdicts(store),
+        summaries={name: result["summary"] for name, result in info["results"].items()},
         verdict_meanings=VERDICTS,
+        cautions=cautions,
         column_meanings=MEANINGS,
         map_titles={name: store.summary(f"maps/{name}")["title"] for name in store.maps},
         versions={"Python": platform.python_version()}
@@ -72,15 +75,6 @@ def _count_labels(store: Store, held: pd.DataFrame) -> int:
         return len(set(held["label"].unique()) - {""})
     parts = (store.table(["label"], block)["label"] for block in blocks(range(store.n_records)))
     return len({label for part in parts for label in part.unique()} - {""})
-
-
-def _count_verdicts(store: Store) -> dict[str, int]:
-    """As they stand now, after any edits."""
-    if "audit" not in store.results:
-        return {}
-    parts = (store.evidence(block)["verdict"] for block in blocks(range(store.n_records)))
-    counts = pd.concat([part.value_counts() for part in parts]).groupby(level=0).sum()
-    return {verdict: int(counts[verdict]) for verdict in VERDICTS if verdict in counts}
 
 
 def _modules() -> dict[str, str]:

@@ -271,4 +271,5 @@ def _report_of(name):
     return report
 
 
-crowd_report, parts_report, genes_report = map(_report_of, ["crowd", "parts", "genes"])
+crowd_report, parts_report = _report_of("crowd"), _report_of("parts")
+genes_report, taxonomy_report = _report_of("genes"), _report_of("taxonomy")

@@ -1,6 +1,8 @@
 import numpy as np
 import pytest
 
+import daskembed as de
+
 
 def test_a_cluster_lists_all_its_genes(reader, genes, genes_report, width):
     table = genes.table()
@@ -36,3 +38,18 @@ def test_a_solid_map_turns_and_shows_any_two_axes(reader, genes, genes_report):
     plain = reader.js("canvas.toDataURL()")
     reader.click("#show-links")
     assert reader.js("canvas.toDataURL()") != plain
+
+
+def test_conditions_the_heatmap_and_enriched_sets(reader, conditions, tmp_path):
+    table = conditions.table()
+    reader.open(de.report(conditions, tmp_path / "r.html"))
+    assert reader.texts("#clusters > .key span") == ["wt", "mut"]
+    assert len(reader.texts(".card:first-child polyline")) == 2
+    box = reader.box("#heatmap canvas")
+    reader.browser.click(box["x"] + 5, box["y"] + 2)
+    assert reader.text("#panel h3 .id") in set(table["id"][50:100])  # which peak first
+
+    assert reader.table("#enriched")["set"].tolist() == ["<rising>"]
+    assert reader.texts(".card .sets") == ["<rising>"]
+    reader.click("#enriched tbody td")
+    assert reader.table("#panel")["id"].tolist() == table["id"][:30].tolist()

@@ -26,15 +26,16 @@ const AT_A_TIME = 48; // clusters
 const nameOf = (record) => columns.get("symbol")?.text(record) || ids.text(record);
 
 function card(cluster) {
-  const { number, size, stability, color, mean, spread, typical } = cluster;
-  const { reach, courses, enriched } = data.genes;
+  const { number, size, stability, color, mean, spread, typical, sets } = cluster;
+  const { reach, courses, conditionColors } = data.genes;
   // Under several conditions the typical genes would hide the means.
   const genes =
     courses.length > 1
       ? []
       : cluster.geneProfiles.flatMap((y) => curvesOf(y, { color: "#55555588", width: 0.8 }));
-  const curves = [...genes, ...curvesOf(mean, { color, spread, width: 2.5 })];
-  const sets = enriched.filter((each) => each.cluster === number && each.significant).slice(0, 2);
+  const means = curvesOf(mean, { color, spread, width: 2.5 });
+  if (courses.length > 1) means.forEach((curve, place) => (curve.color = conditionColors[place]));
+  const curves = [...genes, ...means];
   const gene = (record, place) => {
     const attributes = {
       class: "id",
@@ -63,7 +64,7 @@ function card(cluster) {
       `Cluster ${number} `,
       stability !== null && quiet(`stability ${stability.toFixed(2)}`),
     ),
-    sets.length > 0 && element("p", { class: "sets" }, sets.map(({ set }) => set).join("; ")),
+    sets.length > 0 && element("p", { class: "sets" }, sets.join("; ")),
     profileChart(`The profile of cluster ${number}`, curves, { yRange: [-reach, reach] }),
     names,
     element(
@@ -94,7 +95,7 @@ function conditionKey() {
         x2: 26,
         y1: 4,
         y2: 4,
-        stroke: "#1d2630",
+        stroke: data.genes.conditionColors[place],
         "stroke-width": 2,
         "stroke-dasharray": DASHES[place % DASHES.length],
       }),
@@ -133,8 +134,7 @@ function enrichedList() {
       figure("q", "q", (q) => q.toPrecision(2)),
     ],
     filter,
-    open: ({ number, cluster, records }) =>
-      openSet(records.length ? `enriched:${number}` : `cluster:${cluster}`),
+    open: ({ number }) => openSet(`enriched:${number}`),
     fields: () => [
       ...["cluster", "set", "overlap", "p", "q"].map((key) => [key, (set) => set[key]]),
       ["genes", ({ records }) => Array.from(records, nameOf).join(" ")],

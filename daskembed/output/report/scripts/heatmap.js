@@ -8,18 +8,27 @@ const [LOW, HIGH] = [
   [33, 102, 172],
   [178, 24, 43],
 ];
+const MAX_STRIPS = 480;
 const REACH = 2; // standard deviations, at which the colours are full
 
+// Rows thinner than a pixel are averaged, as the browser would keep one and drop the rest.
 function picture({ records, values }, width) {
-  const canvas = element("canvas", { width, height: records.length });
-  const image = new ImageData(width, records.length);
-  values.forEach((value, at) => {
-    const strength = Math.min(Math.abs(value) / data.genes.steps / REACH, 1);
-    image.data.set(
-      [...(value < 0 ? LOW : HIGH).map((channel) => 255 - strength * (255 - channel)), 255],
-      4 * at,
-    );
+  const height = Math.min(records.length, MAX_STRIPS);
+  const [sums, counts] = [new Float32Array(width * height), new Uint32Array(height)];
+  records.forEach((_, row) => {
+    const strip = Math.floor((row * height) / records.length);
+    counts[strip]++;
+    for (let point = 0; point < width; point++)
+      sums[strip * width + point] += values[row * width + point];
   });
+  const image = new ImageData(width, height);
+  sums.forEach((sum, at) => {
+    const mean = sum / counts[Math.floor(at / width)] / data.genes.steps;
+    const strength = Math.min(Math.abs(mean) / REACH, 1);
+    const color = (mean < 0 ? LOW : HIGH).map((channel) => 255 - strength * (255 - channel));
+    image.data.set([...color, 255], 4 * at);
+  });
+  const canvas = element("canvas", { width, height });
   canvas.getContext("2d").putImageData(image, 0, 0);
   return canvas;
 }
@@ -59,9 +68,7 @@ export function drawHeatmap(parent) {
   const { heatmap, timePoints } = data.genes;
   const canvas = picture(heatmap, timePoints.length);
   const recordAt = ({ offsetY }) =>
-    heatmap.records[
-      Math.min(Math.floor((offsetY / canvas.clientHeight) * canvas.height), canvas.height - 1)
-    ];
+    heatmap.records[Math.floor((offsetY / (canvas.clientHeight + 1)) * heatmap.records.length)];
   Object.assign(canvas, { role: "img", ariaLabel: "Heatmap of the clustered genes" });
   canvas.onpointermove = (event) => (canvas.title = ids.text(recordAt(event)));
   canvas.onclick = (event) => openRecord(recordAt(event));
