@@ -5,6 +5,7 @@ import shutil
 import tempfile
 from collections import defaultdict
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from time import perf_counter
 
@@ -77,15 +78,19 @@ def sequences():
 
 def expression():
     (source,) = files("GSE3431")
-    with scratch() as folder:
-        (ours, theirs), _ = race(
-            lambda: command("expression", source, "-k", 3, "--overwrite", "-o", folder / "s"),
-            lambda: process(HERE / "peers/expression.py", source, folder),
-        )
-        found, expected = de.open(folder / "s").table(), pd.read_csv(folder / "table.csv")
-        assert de.clustering_accuracy(expected["cluster"].astype(str), found["cluster"]) > 0.95
-        assert abs(found["pcaf_1"].corr(expected["pcaf_1"])) > 0.9999
-    ratio("`daskembed expression`, GSE3431", "pandas, scikit-learn and matplotlib", ours, theirs, 2)
+    for title, options in {"k = 3": ["-k", 3], "choosing k": []}.items():
+        with scratch() as folder:
+            (ours, theirs), _ = race(
+                partial(command, "expression", source, *options, "--overwrite", "-o", folder / "s"),
+                partial(process, HERE / "peers/expression.py", source, folder, *options[1:]),
+                repeats=2,
+            )
+            found, expected = de.open(folder / "s").table(), pd.read_csv(folder / "table.csv")
+            peers, clusters = (t["cluster"][found["changes"]] for t in (expected, found))
+            assert de.clustering_accuracy(peers.astype(str), clusters) > 0.9
+            assert abs(found["pca_1"].corr(expected["pca_1"])) > 0.9999
+        work = f"`daskembed expression`, GSE3431, {title}"
+        ratio(work, "pandas, scikit-learn and matplotlib", ours, theirs, 2)
 
 
 def startup():

@@ -5,6 +5,7 @@ DASKEMBED_DATA=FOLDER python benchmarks/run.py [NAME...]
 
 import sys
 
+import biology
 import commands
 import distances
 import faults
@@ -27,6 +28,7 @@ BENCHMARKS = {
         *(receptors.epitopes, receptors.radius, receptors.radius_two),
         *(neighbors.greengenes, neighbors.greengenes_command, neighbors.kinds, neighbors.tsne),
         *(neighbors.tsne_large, scale.audit_recall, scale.resumed),
+        *(biology.known_classes, biology.planted_groups, biology.fission),
         commands.features,
     )
 }

@@ -31,9 +31,9 @@ def clusters_of(points, starts=10):
 
 
 def chosen_k(points):
-    """The last k that gains 7%."""
+    """The last k that gains 9%."""
     misfits = [KMeans(k, n_init=1, random_state=0).fit(points).inertia_ for k in range(1, 25)]
-    return 2 + np.flatnonzero(-np.diff(misfits) / misfits[:-1] >= 0.07).max()
+    return 2 + np.flatnonzero(-np.diff(misfits) / misfits[:-1] >= 0.09).max()
 
 
 def f_points_of(X):

@@ -37,14 +37,16 @@ def memberships(store: Snapshot, rows: np.ndarray) -> np.ndarray | None:
 def record_distances(store: Snapshot, rows: np.ndarray, columns: np.ndarray) -> "da.Array":
     import dask.array as da
 
+    from daskembed.distances.measures import stored_measure
     from daskembed.distances.pairwise import between_sequences, pairwise_distances
 
     def read(result: str, name: str, numbers: np.ndarray) -> np.ndarray:
         return store.per_record(result, Column(f"{result}/{name}", "item", None), numbers)
 
     if store.kind == "expression":
-        profiles = read("profiles", "values", rows), read("profiles", "values", columns)
-        return pairwise_distances(*profiles, metric=store.distance.name)
+        measure = stored_measure(store.manifest.settings)
+        sides = (measure.values(read("profiles", "values", side)) for side in (rows, columns))
+        return pairwise_distances(*sides, metric=measure.name)
     row_items, column_items = store.index(rows), store.index(columns)
     stored = store.item_distances()
     if stored.shape[0] == stored.shape[1] and len(rows) and len(columns):
