@@ -28,6 +28,8 @@ from .pipeline.expression.enrichment import enrich as enrich
 from .pipeline.expression.job import map_expression as map_expression
 from .pipeline.plan import Plan as Plan
 from .pipeline.searching.command import search as search
+from .pipeline.sequences.classifying import classify as classify
+from .pipeline.sequences.classifying import classify_batches as classify_batches
 from .pipeline.sequences.groups import group as group
 from .pipeline.sequences.job import map_sequences as map_sequences
 from .profiles.points import f_points as f_points

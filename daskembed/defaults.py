@@ -6,6 +6,7 @@ SIGMA = 0.3
 PERPLEXITY = 30.0
 RESOLUTION = 1.0  # of Leiden communities
 SEED = 0
+CONFIDENCE = 0.8  # from which a rank is named
 
 FDR = 0.05  # the false discovery rate at which a gene changes
 

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from daskembed import DaskembedError, __version__
-from daskembed.cli import grouping, jobs, results, steps
+from daskembed.cli import curation, grouping, jobs, results, steps
 from daskembed.cli.generating import command
 from daskembed.cli.terminal import plain
 
@@ -30,6 +30,7 @@ for function in (
         steps.add,
         results.compare,
     ),
+    *(curation.edit, curation.classify),
     *(results.info, results.search, results.export, results.report, results.view),
 ):
     app.command()(command(function))

@@ -6,7 +6,7 @@ no fragment. Only witnesses are anyone's neighbours, so no other record can chan
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 
 import numpy as np
@@ -38,18 +38,31 @@ class Space:
 
 
 @dataclass(frozen=True)
-class Entries:
-    """Entries, sorted by item and then by lineage."""
+class Roster:
+    """A collection's entries, sorted by item and then by lineage."""
 
     taxonomy: Taxonomy
     of_record: np.ndarray  # -1 for a record that was left out
     first_record: np.ndarray
     item: np.ndarray
     lineage: np.ndarray
-    coverage: np.ndarray  # a fragment's share of the full length; 1 for the others
-    witness: np.ndarray
-    neighbors: np.ndarray  # the nearest other witnesses. An unfilled place holds -1
-    distances: np.ndarray  # and infinity
+    whole_length: int  # of a gene, where a record can be a fragment; otherwise 0
+    coverage: np.ndarray  # a fragment's share of that length; 1 for the others
+
+    @classmethod
+    def of(cls, taxonomy: Taxonomy, index: np.ndarray, lengths: np.ndarray | None) -> "Roster":
+        """`index` and `lengths` are as in a `Space`."""
+        kept = np.flatnonzero(index >= 0)
+        keys = index[kept].astype(np.int64) * len(taxonomy.taxa) + taxonomy.of_record[kept]
+        _, first, inverse = np.unique(keys, return_index=True, return_inverse=True)
+        of_record = np.full(len(index), -1)
+        of_record[kept] = inverse
+        item, lineage = index[kept[first]].astype(np.int64), taxonomy.of_record[kept[first]]
+        whole, coverage = 0, np.ones(len(item))
+        if lengths is not None and (labelled := taxonomy.labelled[lineage]).any():
+            whole = full_length(lengths[item[labelled]])
+            coverage = coverage_of(lengths[item], whole)
+        return Roster(taxonomy, of_record, kept[first], item, lineage, whole, coverage)
 
     def __len__(self) -> int:
         return len(self.item)
@@ -64,6 +77,10 @@ class Entries:
         return self.taxonomy.labelled[self.lineage]
 
     @cached_property
+    def witness(self) -> np.ndarray:
+        return self.labelled & (self.coverage == 1)
+
+    @cached_property
     def copies(self) -> np.ndarray:
         """The records of each entry."""
         return np.bincount(self.of_record[self.of_record >= 0]).astype(np.int32)
@@ -72,17 +89,6 @@ class Entries:
     def lineage_sizes(self) -> np.ndarray:
         """The witnesses of each lineage."""
         return np.bincount(self.lineage[self.witness], minlength=len(self.taxonomy.paths))
-
-    @cached_property
-    def reach(self) -> np.ndarray:
-        """The distance to each entry's last neighbour."""
-        return self.distances.max(axis=1, where=self.neighbors >= 0, initial=0)
-
-    @cached_property
-    def unit(self) -> float:
-        """The usual reach. Distances are measured in it, so their own unit does not matter."""
-        reach = self.reach[self.witness & (self.reach > 0)]
-        return float(np.median(reach)) if len(reach) else 1.0
 
     def taxon_sizes(self, rank: int) -> np.ndarray:
         """The witnesses in each taxon. The last place is BLANK's, and holds 0."""
@@ -99,31 +105,39 @@ class Entries:
         return self.taxonomy.names[self.lineage[entry], rank]
 
 
+@dataclass(frozen=True)
+class Entries(Roster):
+    """The entries with their nearest other witnesses."""
+
+    neighbors: np.ndarray  # an unfilled place holds -1
+    distances: np.ndarray  # and infinity
+
+    @cached_property
+    def reach(self) -> np.ndarray:
+        """The distance to each entry's last neighbour."""
+        return self.distances.max(axis=1, where=self.neighbors >= 0, initial=0)
+
+    @cached_property
+    def unit(self) -> float:
+        """The usual reach. Distances are measured in it, so their own unit does not matter."""
+        reach = self.reach[self.witness & (self.reach > 0)]
+        return float(np.median(reach)) if len(reach) else 1.0
+
+
 def blocks(count: int) -> list[slice]:
     """Row ranges that keep the temporary tables small."""
     return spans(count, 16384)
 
 
 def make_entries(taxonomy: Taxonomy, space: Space) -> Entries:
-    kept = np.flatnonzero(space.index >= 0)
-    keys = space.index[kept].astype(np.int64) * len(taxonomy.taxa) + taxonomy.of_record[kept]
-    _, first, inverse = np.unique(keys, return_index=True, return_inverse=True)
-    of_record = np.full(len(space.index), -1)
-    of_record[kept] = inverse
-    first_record = kept[first]
-    item, lineage = space.index[first_record].astype(np.int64), taxonomy.of_record[first_record]
-    labelled = taxonomy.labelled[lineage]
-
-    coverage = np.ones(len(item))
-    if space.lengths is not None and labelled.any():
-        coverage = coverage_of(space.lengths[item], full_length(space.lengths[item[labelled]]))
-    witness = labelled & (coverage == 1)
-    near = _nearest_witnesses(item, witness, space)
-    return Entries(taxonomy, of_record, first_record, item, lineage, coverage, witness, *near)
+    roster = Roster.of(taxonomy, space.index, space.lengths)
+    near = _nearest_witnesses(roster.item, roster.witness, space)
+    columns = {field.name: getattr(roster, field.name) for field in fields(roster)}
+    return Entries(**columns, neighbors=near.indices, distances=near.distances)
 
 
 def coverage_of(lengths: np.ndarray, whole: int) -> np.ndarray:
-    return np.where(is_fragment(lengths, whole), lengths / whole, 1.0)
+    return np.where(is_fragment(lengths, whole), lengths / max(whole, 1), 1.0)
 
 
 def _nearest_witnesses(item: np.ndarray, witness: np.ndarray, space: Space) -> Neighbors:

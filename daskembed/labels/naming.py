@@ -13,7 +13,6 @@ from daskembed.labels.entries import RESOLUTION, Entries
 from daskembed.labels.taxonomy import BLANK, Taxonomy
 from daskembed.neighbors.exact import Neighbors
 
-SURE = 0.8  # the confidence from which a rank is named
 _BANDWIDTHS = (0.1, 0.05, 0.2, 0.025, 0.4, 0.0125)  # the first wins a tie
 _MAX_HELD_OUT = 4000
 _MAX_COPIES_HELD_OUT = 4

@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from daskembed.defaults import CONFIDENCE
 from daskembed.labels.entries import Entries
 from daskembed.labels.evidence import case_against
 from daskembed.labels.islands import Island
-from daskembed.labels.naming import SURE, Names, expit, names_of
+from daskembed.labels.naming import Names, expit, names_of
 from daskembed.labels.taxonomy import BLANK
 from daskembed.wording import counted
 
@@ -46,7 +47,7 @@ def decide(entries: Entries, doubts: np.ndarray, names: Names, islands: list[Isl
     )
 
     # At first each entry keeps its own names, and gains those that its neighbours are sure of.
-    gains = (names.confidence >= SURE) & ~differs.any(axis=1, keepdims=True)
+    gains = (names.confidence >= CONFIDENCE) & ~differs.any(axis=1, keepdims=True)
     gains[~entries.labelled, 0] = names.lineage[~entries.labelled, 0] >= 0
     suggested = np.where(has_name, entries.lineage[:, None], np.where(gains, names.lineage, -1))
     too_few = entries.labelled & ~judged.any(axis=1)
@@ -95,7 +96,7 @@ def _last(marks: np.ndarray) -> np.ndarray:
 
 def _suggest(verdicts: Verdicts, names: Names, entry: int, rank: int) -> None:
     """The vote's names down to this rank, and below it while they are sure."""
-    kept = (np.arange(names.lineage.shape[1]) <= rank) | (names.confidence[entry] >= SURE)
+    kept = (np.arange(names.lineage.shape[1]) <= rank) | (names.confidence[entry] >= CONFIDENCE)
     verdicts.suggested[entry] = np.where(kept, names.lineage[entry], -1)
     verdicts.confidence[entry] = np.where(kept, names.confidence[entry], np.nan)
 
