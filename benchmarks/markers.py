@@ -107,7 +107,7 @@ def fragments(folder):
 
     hits = vsearch_top_hits(given["sequence"], np.flatnonzero(fragment | reverse), folder)
     theirs = scored(table["genus"], hits.map(table["genus"]).reindex(table.index))
-    ours, accused = same_genus(store), table["verdict"] == "suspect"
+    ours, accused = same_genus(store), store.evidence()["verdict"] == "suspect"
     others = ~fragment & ~reverse
     for name, rows in ("Fragments", fragment), ("Reversed records", reverse):
         mine, peer = ours[rows].mean(), theirs[rows].mean()
