@@ -72,6 +72,8 @@ def _maps(store: "de.Store") -> list[str]:
         lines.append(
             f"k-means on length alone would reach an accuracy of {first['length_accuracy']:.3f}."
         )
+    for name in store.maps:
+        lines += [f"Caution: {name} {text}" for text in quality.get(name, {}).get("cautions", [])]
     if sampled := sorted({*first.get("sampled", []), *validation.get("sampled", [])}):
         lines.append(f"From a sample: {', '.join(sampled).replace('_', ' ')}.")
     if (components := _summary(store, "maps/isomap").get("components", 1)) > 1:

@@ -41,7 +41,8 @@ def trustworthiness(
     """1 if each point's nearest on the map are truly its nearest, and about 0.5 by chance.
 
     `distance_rows[i]` holds the true distances from `points[rows[i]]` to all the points.
-    Equally distant points share the best of their ranks. NaN unless there are more than
+    Equally distant points share the best of their ranks; but the farthest, which may be all those
+    that a distance cannot tell apart, share their middle one. NaN unless there are more than
     `2 * n_neighbors` points.
     """
     from scipy.spatial import KDTree
@@ -54,6 +55,7 @@ def trustworthiness(
     for row, true, near in zip(rows, np.asarray(distance_rows), nearest, strict=True):
         limits = true[near[near != row][:k]]
         closer = np.searchsorted(np.sort(true), limits) - (true[row] < limits)
+        closer = np.where(limits < true.max(), closer, (closer + len(true) - 2) // 2)
         excess += int(np.maximum(closer + 1 - k, 0).sum())
     return 1 - 2 * excess / (len(rows) * k * (2 * len(points) - 3 * k - 1))
 
@@ -103,6 +105,8 @@ def map_quality(
         figures["classification_accuracy"] = _classified_share(points[items], codes, items, seed)
         class_sizes = np.bincount(codes[codes != BLANK])
         figures["chance_accuracy"] = float(class_sizes.max() / class_sizes.sum())
+    if lengths is not None and np.ptp(lengths) == 0:
+        lengths = None
     if labelled and lengths is not None:
         figures["length_accuracy"] = _length_accuracy(lengths[items], codes, seed)
     if lengths is not None:

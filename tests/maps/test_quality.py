@@ -35,6 +35,13 @@ def test_trustworthiness_agrees_with_scikit_learn(k):
     assert np.mean(halves) == pytest.approx(expected)
 
 
+def test_a_random_map_is_not_trusted_where_most_pairs_tie_as_unrelated():
+    rows = np.arange(300)
+    matrix = 1.0 - (rows[:, None] // 3 == rows // 3) * 0.5 - np.eye(300) * 0.5
+    points = np.random.default_rng(0).normal(size=(300, 2))
+    assert quality.trustworthiness(matrix, rows, points) == pytest.approx(0.5, abs=0.03)
+
+
 def test_classification_accuracy_agrees_with_scikit_learn():
     rng = np.random.default_rng(0)
     labels = rng.integers(0, 2, 4000)

@@ -93,3 +93,14 @@ def test_the_nearest_are_those_of_edlib(genes):
     np.testing.assert_allclose(hits["distance"], np.sort(expected), rtol=1e-6)
     assert hits["coverage"].min() < 0.92
     assert (de.search(store, "g3")["strand"] == "-").all()
+
+
+def test_a_store_of_the_users_distances(tmp_path):
+    x = [*map(dna, range(50, 59)), dna(9) + J23100]
+    matrix = abs(np.arange(10)[:, None] - np.arange(10)) / 10
+    store = de.map_sequences(x, tmp_path / "a", distances=matrix, **QUICK)
+    assert de.search(store, J23100, contains=True)[["row", "start"]].values.tolist() == [[9, 10]]
+    bare = de.map_sequences(None, tmp_path / "b", distances=matrix, **QUICK)
+    assert de.search(bare, rows=[0], n=2)["row"].tolist() == [1, 2]
+    with pytest.raises(InputError, match="distances alone"):
+        de.search(bare, J23100, contains=True)

@@ -40,9 +40,9 @@ def search(options: Search) -> pd.DataFrame:
     space = space_of(store)
     with jobs.running(options):
         if options.rows is None:
-            queries = resolve(space, options.query, reading)
+            queries = resolve(space, options.query, reading, bare=options.contains)
         else:
-            queries = stored_queries(space, store.row_numbers(options.rows))
+            queries = stored_queries(space, store.row_numbers(options.rows), bare=options.contains)
         if options.contains:
             hits = _holding(space, queries, options.n, options.mismatches)
         else:
@@ -103,12 +103,16 @@ def _from_graph(store: Snapshot, rows: np.ndarray, n: int) -> Neighbors | None:
     return Neighbors(np.column_stack([items, indices]), np.pad(distances, ((0, 0), (1, 0))))
 
 
+def _holds_sequences(space: Space) -> bool:
+    """A store of genes does not, nor one that was made from distances alone."""
+    return space.lengths is not None and any(space.distance.sequences_of(list(space.items[:1])))
+
+
 def _patterns(space: Space, queries: Queries) -> list[Pattern]:
     nucleotide = space.store.manifest.settings["alphabet"] == "nucleotide"
-    sequences = space.distance.sequences_of(list(queries.items))
-    if not all(sequences):
+    if not _holds_sequences(space):
         raise InputError("--contains needs sequences, and this store was made from distances alone")
-    return [Pattern.of(sequence, nucleotide) for sequence in sequences]
+    return [Pattern.of(sequence, nucleotide) for sequence in queries.items]
 
 
 def _holding(space: Space, queries: Queries, n: int | None, mismatches: int | None) -> pd.DataFrame:
@@ -147,7 +151,7 @@ def _alignments(
     space: Space, queries: Queries, hits: pd.DataFrame, contains: bool
 ) -> list[Alignment] | None:
     """One for each hit, unless the store holds no sequences."""
-    if space.lengths is None or not any(space.distance.sequences_of(list(queries.items))):
+    if not _holds_sequences(space):
         return None
     targets = list(space.items[hits["item"].to_numpy()]) if len(hits) else []
     if contains:

@@ -21,7 +21,10 @@ _MOST_HINTS = 3
 
 @dataclass(frozen=True)
 class Queries:
-    """`items` are what the store's distance compares: on the store's strand, if it has one."""
+    """`items` are what the store's distance compares, or if asked for *bare*, plain sequences.
+
+    They lie on the store's strand, if it has one.
+    """
 
     names: np.ndarray
     items: Block
@@ -42,30 +45,32 @@ class Queries:
         )
 
 
-def resolve(space: Space, query: Any, reading: Json) -> Queries:
+def resolve(space: Space, query: Any, reading: Json, bare: bool = False) -> Queries:
     """Text, or each text in a list, is an ID if it can be, or else a file, or else a sequence."""
     terms = [query] if isinstance(query, str) else query
     listed = isinstance(terms, list | tuple | np.ndarray | pd.Series) and len(terms) > 0
     if not listed or not all(isinstance(term, str) for term in terms):
-        return read_queries(space, query, reading)
+        return read_queries(space, query, reading, bare)
     names = _Names(space.store)
     terms = [piece for term in terms for piece in names.split(term)]
     kinds = [_kind(term, names, space.store) for term in terms]
     if set(kinds) == {"sequence"}:
-        return read_queries(space, {"query": query} if isinstance(query, str) else query, reading)
+        return read_queries(
+            space, {"query": query} if isinstance(query, str) else query, reading, bare
+        )
     parts = []
     for kind, group in groupby(range(len(terms)), kinds.__getitem__):
         texts = {f"query {place + 1}": terms[place] for place in group}
         if kind == "name":
-            parts.append(stored_queries(space, names.rows(list(texts.values()))))
+            parts.append(stored_queries(space, names.rows(list(texts.values())), bare))
         elif kind == "file":
-            parts += [read_queries(space, path, reading) for path in texts.values()]
+            parts += [read_queries(space, path, reading, bare) for path in texts.values()]
         else:
-            parts.append(read_queries(space, texts, reading))
+            parts.append(read_queries(space, texts, reading, bare))
     return Queries.joined(parts)
 
 
-def stored_queries(space: Space, rows: np.ndarray) -> Queries:
+def stored_queries(space: Space, rows: np.ndarray, bare: bool = False) -> Queries:
     """Those of some records that were mapped."""
     store = space.store
     table = store.records(["id", "status"], rows)
@@ -76,10 +81,12 @@ def stored_queries(space: Space, rows: np.ndarray) -> Queries:
         raise InputError(f"{table['id'].iloc[0]} was left out: {table['status'].iloc[0]}")
     rows = usable.index.to_numpy()
     items = space.items[store.index(rows)]
+    if bare:
+        items = space.distance.sequences_of(list(items))
     return Queries(usable["id"].to_numpy(object), items, rows, was_turned(store, rows))
 
 
-def read_queries(space: Space, source: Any, reading: Json) -> Queries:
+def read_queries(space: Space, source: Any, reading: Json, bare: bool = False) -> Queries:
     """The usable records of anything that the store's job reads, prepared as its own were."""
     store = space.store
     if store.kind == "expression":
@@ -95,7 +102,9 @@ def read_queries(space: Space, source: Any, reading: Json) -> Queries:
 
     records = read_sequences(source, **{"alphabet": store.manifest.settings["alphabet"]} | reading)
     reverse = reversed_for(store, records.sequences)
-    items = space.distance.queries_of(turned(records.sequences, reverse), records.table)
+    items = turned(records.sequences, reverse)
+    if not bare:
+        items = space.distance.queries_of(items, records.table)
     usable = np.flatnonzero(list(map(bool, items)))
     if not len(usable):
         raise InputError(f"the query was left out: {records.table['status'].iloc[0]}")
