@@ -91,7 +91,8 @@ class RadiusGraph:
         neighbors: Neighbors | None,
     ) -> "RadiusGraph":
         if (whole := hashed_graph(items, items, radius, distance)) is not None:
-            edges, is_crowded = Edges(*whole.tocoo().coords, whole.data), np.zeros(len(items), bool)
+            pairs = whole.tocoo()
+            edges, is_crowded = Edges(pairs.row, pairs.col, pairs.data), np.zeros(len(items), bool)
         elif neighbors is None:
             edges, is_crowded = _joined_edges([]), np.ones(len(items), bool)
         else:

@@ -127,9 +127,9 @@ class TCRdist(Distance):
             cdr3, chains = self.sequences_of([query]), [chain for chain in theirs if chain] or [""]
             nearer = _chain_distances(_Chain(cdr3), _Chain(chains)).argmin()
             shared = [(cdr3[0], chains[nearer])]
-        top, bottom = zip(*(_with_gap(*pair) for pair in shared), strict=True)
-        lengths = (len("/".join(side)) for side in zip(*shared, strict=True))
-        return Alignment("/".join(top), "/".join(bottom), 0, 0, *lengths)
+        top, bottom = map("/".join, zip(*(_with_gap(*pair) for pair in shared), strict=True))
+        top_length, bottom_length = (len(side) - side.count(GAP) for side in (top, bottom))
+        return Alignment(top, bottom, 0, 0, top_length, bottom_length)
 
     @property
     def bounded(self) -> bool:

@@ -130,7 +130,7 @@ def _score_group(
     lanes, zero = len(best), np.iinfo(best.dtype).min
     count, half = min(lanes, scores.shape[1] - first), (1 << lanes // 2) - 1
     for q in range(len(scores)):
-        wanted = 0
+        wanted = np.int64(0)
         for lane in range(count):
             wanted |= np.int64(scores[q, first + lane] == UNKNOWN) << lane
         if not wanted:

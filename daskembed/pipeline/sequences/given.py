@@ -35,8 +35,9 @@ class GivenBatch(SequenceBatch):
             raise InputError("--distances takes the place of --metric, --costs and --both-strands")
         source, distances = None if lacks_source(job) else job.source, job.distances
         if distances is None:
-            is_one_file = isinstance(source, list) and len(source) == 1
-            source, distances = None, source[0] if is_one_file else source
+            source, distances = None, source
+            if isinstance(distances, list) and len(distances) == 1:  # from the command line
+                distances = distances[0]
         if distances is None:
             raise InputError("the metric precomputed needs --distances")
         given = read_distances(distances)

@@ -45,8 +45,8 @@ def from_pairs(table: Table) -> GivenValues:
 def from_sparse(name: str, matrix: sparse.sparray | sparse.spmatrix) -> GivenValues:
     if matrix.shape[0] != matrix.shape[1]:
         raise InputError(f"{name}: the matrix must be square, but its shape is {matrix.shape}")
-    entries = sparse.coo_array(matrix)
-    return _from_entries(name, matrix.shape[0], *entries.coords, entries.data.astype(float), None)
+    entries = sparse.coo_array(matrix, dtype=float)
+    return _from_entries(name, matrix.shape[0], entries.row, entries.col, entries.data, None)
 
 
 def _named_column(table: Table) -> tuple[int, Kind | None]:
