@@ -1,7 +1,11 @@
 """What goes in comes out, with only the corrections applied."""
 
+import shutil
+import subprocess
+
 import numpy as np
 import pandas as pd
+import pytest
 
 import daskembed as de
 from daskembed.readers import read_sequences
@@ -78,3 +82,76 @@ def test_added_records_keep_their_own_spelling(tmp_path):
     (tmp_path / "more.fa").write_text(second)
     store = de.add(mapped(tmp_path / "in.fa", first), tmp_path / "more.fa")
     assert de.export(store, tmp_path / "out.fa").read_text() == first + second
+
+
+ALPHUS = "Bacteria;Alphaota;Alphia;Alphidae;Alphales;Alphaceae;Alphus;Alphus prima"
+BETUS = "Bacteria;Betaota;Betia;Betales;Betus;Betus prima"  # no family
+REFERENCE = "".join(
+    f">s{row};size=2 {ALPHUS if row < 6 else BETUS}\n{sequence}\n"
+    for row, sequence in enumerate(DNA)
+)
+
+
+@pytest.fixture(scope="module")
+def reference(tmp_path_factory):
+    return mapped(tmp_path_factory.mktemp("reference") / "in.fa", REFERENCE)
+
+
+def test_one_correction_changes_one_header(reference, tmp_path):
+    store = de.open(shutil.copytree(reference.path, tmp_path / "copy.zarr"))
+    store.edits.set_label([7], "Alphus")
+    corrected = f"s7;size=2 {ALPHUS.rpartition(';')[0]}"
+    expected = REFERENCE.replace(f"s7;size=2 {BETUS}", corrected)
+    assert de.export(store, tmp_path / "out.fa").read_text() == expected
+    table = pd.read_csv(de.export(store, tmp_path / "out.csv"))
+    assert f"{table['id'][7]} {table['description'][7]}" == corrected
+
+
+@pytest.mark.parametrize(
+    ("style", "header"),
+    [
+        ("sintax", "s11;tax=d:Bacteria,p:Betaota,c:Betia,o:Betales,g:Betus,s:Betus_prima;"),
+        ("dada2", "Bacteria;Betaota;Betia;Betales;unclassified_Betales;Betus;Betus prima;"),
+        (
+            "qiime",
+            "s11 d__Bacteria; p__Betaota; c__Betia; o__Betales; f__; g__Betus; s__Betus prima",
+        ),
+    ],
+)
+def test_references_for_classifiers(reference, tmp_path, style, header):
+    path = de.export(reference, tmp_path / "out.fa", style=style)
+    assert path.read_text().endswith(f">{header}\n{DNA[11]}\n")
+    taxonomy = tmp_path / "out.taxonomy.tsv" if style == "qiime" else None
+    above_species = list(reference.ranks[:-1])
+    found = read_sequences(path, metadata=taxonomy).table[above_species]
+    assert found.to_dict("list") == reference.table(above_species).to_dict("list")
+
+
+@pytest.mark.skipif(not shutil.which("vsearch"), reason="needs vsearch")
+def test_vsearch_classifies_with_the_sintax_export(reference, tmp_path):
+    database = de.export(reference, tmp_path / "db.fa", style="sintax")
+    queries = de.export(reference, tmp_path / "queries.fa", style="label")
+    command = ["vsearch", "--sintax", queries, "--db", database, "--threads", "1", "--quiet"]
+    subprocess.run([*command, "--randseed", "1", "--tabbedout", tmp_path / "hits"], check=True)
+    genera = pd.read_table(tmp_path / "hits", header=None)[1].str.extract(r"g:(\w+)")[0]
+    assert genera.tolist() == reference.table()["genus"].tolist()
+
+
+def test_representatives_carry_their_groups_sizes(reference, tmp_path):
+    store = de.group(shutil.copytree(reference.path, tmp_path / "copy.zarr"), identity=0.6)
+    path = de.export(store, tmp_path / "out.fa", representatives=True)
+    found = read_sequences(path).table
+    assert sorted(zip(found["genus"], found["abundance"], strict=True)) == [
+        ("Alphus", 12),
+        ("Betus", 12),
+    ]
+
+
+def test_columns_of_ranks_are_corrected(tmp_path):
+    taxa = [["f__Alphaceae", "g__Alphus", "s__prima"]] * 6 + [["f__Betaceae", "g__Betus", "NA"]] * 6
+    table = pd.DataFrame(taxa, columns=["Family", "Genus", "Species"]).assign(ASV=DNA)
+    store = mapped(tmp_path / "in.csv", table.to_csv(index=False))
+    store.edits.set_lineage([11], "Alphaceae;Alphus;Alphus prima")
+    table.iloc[11, :3] = taxa[0]
+    found = pd.read_csv(de.export(store, tmp_path / "out.csv"), na_filter=False)
+    pd.testing.assert_frame_equal(found.iloc[:, :4], table)

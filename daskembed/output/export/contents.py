@@ -117,9 +117,7 @@ def _suspects(store: Store, rows: Selection) -> pd.DataFrame:
     numbers = evidence.index.to_numpy()
     for column in ("own_record", "suggested_record"):
         evidence[column] = _ids(store, evidence[column].to_numpy())
-    table = store.table(
-        ["id", "label", *(["lineage"] if getattr(store, "ranks", ()) else [])], numbers
-    )
+    table = store.table(["id", "label", *(["lineage"] if store.ranks else [])], numbers)
     table.insert(1, "row", numbers)
     return table.join(evidence[evidence.columns.difference(table.columns, sort=False)])
 

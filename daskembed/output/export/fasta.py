@@ -48,9 +48,7 @@ def write_taxonomy(store: Store, rows: Selection, path: Path) -> None:
 
 
 def _as_they_came(store: Store, rows: Selection, group_sizes: bool) -> Iterator[tuple[str, str]]:
-    columns = [
-        name for name in (*_ORIGINAL_COLUMNS, *getattr(store, "ranks", ())) if name in store.columns
-    ]
+    columns = [name for name in (*_ORIGINAL_COLUMNS, *store.ranks) if name in store.columns]
     sources, n_appended = sources_of(store), 0
     for block in blocks(rows, _BLOCK):
         for source, run in runs(sources, block):
@@ -73,11 +71,9 @@ def _as_they_came(store: Store, rows: Selection, group_sizes: bool) -> Iterator[
 
 def _restyled(store: Store, rows: Selection, style: str) -> Iterator[tuple[str, str]]:
     """A flat label is written as a lineage of one rank."""
-    ranks = list(getattr(store, "ranks", ())) or ["label"]
+    ranks = list(store.ranks) or ["label"]
     lineage = "original_lineage" if "original_lineage" in store.columns else "lineage"
-    columns = list(
-        dict.fromkeys(["id", "label", *ranks, *([lineage] if getattr(store, "ranks", ()) else [])])
-    )
+    columns = list(dict.fromkeys(["id", "label", *ranks, *([lineage] if store.ranks else [])]))
     seen: Counter[str] = Counter()
     n_unnamed = 0
     for block in blocks(rows, _BLOCK):

@@ -9,7 +9,7 @@ import pandas as pd
 
 from daskembed.distances.markers import turned
 from daskembed.labels import lineages
-from daskembed.output.selection import blocks
+from daskembed.output.selection import blocks, sample
 from daskembed.readers.labelling import label_span
 from daskembed.readers.layout import Layout
 from daskembed.readers.sequences.spelling import spelled
@@ -22,6 +22,7 @@ class Source:
 
     def __init__(self, store: Store, layout: Layout, rows: range) -> None:
         self.store, self.layout, self.rows = store, layout, rows
+        self._examples: dict[str, str] = {}  # a name from each of the input's columns of ranks
 
     def sequences(self, table: pd.DataFrame) -> list[str]:
         """Each with its own letters, strand and line breaks."""
@@ -51,7 +52,7 @@ class Source:
                 n_appended += 1
                 note = (
                     f"lineage={self._lineage(record)}"
-                    if self._ranks
+                    if self.store.ranks
                     else f"label={record['label']}"
                 )
                 header = f"{corrected[place]} {note}"
@@ -76,21 +77,35 @@ class Source:
         if "pattern" in sources:
             column = sources["pattern"]
             cells[column] = self._mended(record[column], record) or record[column]
+        if self.layout.labels_in_headers and "description" in record:
+            cells["description"] = (
+                self._mended(record["description"], record) or record["description"]
+            )
         if "lineage" in sources:
             cells[sources["lineage"]] = self._lineage(record)
-        given = {rank: [str(record[sources[rank]])] for rank in self._ranks if rank in sources}
+        given = {rank: [str(record[sources[rank]])] for rank in self.store.ranks if rank in sources}
         names = lineages.from_columns(given)
-        for rank, (cell,) in given.items():
+        for rank in given:
             if names.get(rank, [""])[0] != record[rank]:
-                prefix = cell[:3] if re.match(r"[a-z]__", cell) else ""
-                is_epithet = rank == "species" and cell.removeprefix(prefix)[:1].islower()
-                genus = f"{record.get('genus')} " if is_epithet else ""
-                cells[sources[rank]] = prefix + record[rank].removeprefix(genus)
+                cells[sources[rank]] = self._like_its_column(sources[rank], record, rank)
         return cells
+
+    def _like_its_column(self, column: str, record: pd.Series, rank: str) -> str:
+        """A name with its column's prefix, and without its genus if species have none there."""
+        if column == rank or not record[rank]:
+            return record[rank]
+        if column not in self._examples:
+            cells = self.store.table([column], sample(self.rows, 1000))[column].astype(str)
+            self._examples[column] = next((c for c in cells if not lineages.is_placeholder(c)), "")
+        example = self._examples[column]
+        prefix = example[:3] if re.match(r"[a-z]__", example) else ""
+        if rank == "species" and example.removeprefix(prefix)[:1].islower():
+            return prefix + record[rank].removeprefix(f"{record.get('genus')} ")
+        return prefix + record[rank]
 
     def _mended(self, text: str, record: pd.Series) -> str | None:
         """A text with the record's label or lineage replaced, or None if it holds none."""
-        if self._ranks:
+        if self.store.ranks:
             old, new = record["original_lineage"], self._lineage(record)
             return text.replace(old, new, 1) if old and old in text else None
         if self.layout.label_regex is not None:
@@ -99,12 +114,8 @@ class Source:
         return None
 
     def _lineage(self, record: pd.Series) -> str:
-        names = {rank: record[rank] for rank in self._ranks}
+        names = {rank: record[rank] for rank in self.store.ranks}
         return self._rewriter.rewrite(record["original_lineage"], names)
-
-    @property
-    def _ranks(self) -> tuple[str, ...]:
-        return getattr(self.store, "ranks", ())
 
     @cached_property
     def _rewriter(self) -> lineages.Rewriter:
