@@ -96,6 +96,7 @@ def test_inputs_and_the_store_are_never_written_over(parts, source, tmp_path):
         ("a.png", {"map": "profiles"}, "no clusters of expression"),
         ("a.png", {"rows": [2]}, "is on the map"),
         ("a.csv", {"style": "sintax"}, r"ends in \.fasta"),
+        ("a.fa", {"rows": [2]}, "none of the records"),
         ("a.fa", {"style": "mothur"}, "one of original"),
         ("a.fa", {"table": "suspects"}, r"ends in \.csv"),
         ("a.fa", {"representatives": True}, "daskembed group"),

@@ -10,7 +10,8 @@ import pytest
 import daskembed as de
 from daskembed.readers import read_sequences
 
-DNA = de.datasets.make_sequences(12, 90, 2, seed=3).sort_values("label")["sequence"].tolist()
+FAMILIES = de.datasets.make_sequences(40, 90, 2, seed=3).sort_values("label")
+DNA = FAMILIES.groupby("label").head(6)["sequence"].tolist()
 
 
 def mapped(path, text, **options):

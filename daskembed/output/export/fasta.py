@@ -9,6 +9,7 @@ from pathlib import Path
 import pandas as pd
 from xopen import xopen
 
+from daskembed.errors import InputError
 from daskembed.output.export.originals import runs, sources_of
 from daskembed.output.selection import Selection, blocks
 from daskembed.store import Store
@@ -34,9 +35,13 @@ def write_fasta(
     else:
         records = _restyled(store, rows, style)
     with xopen(path, "wt", threads=0, encoding="utf-8", newline="\n") as file:
-        file.writelines(
-            f">{header}\n{text}\n" if text else f">{header}\n" for header, text in records
-        )
+        has_sequences = False
+        for header, text in records:
+            file.write(f">{header}\n{text}\n" if text else f">{header}\n")
+            has_sequences = has_sequences or bool(text)
+    if not has_sequences:
+        wanted = "a sequence and a label" if style in ("sintax", "dada2") else "a sequence"
+        raise InputError(f"none of the records to be written has {wanted}")
 
 
 def write_taxonomy(store: Store, rows: Selection, path: Path) -> None:
