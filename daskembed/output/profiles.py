@@ -38,12 +38,14 @@ class TimeAxis:
         times, firsts = np.unique(self.times, return_index=True)
         labels = [self.labels[point] for point in firsts]
         letter = np.ptp(times) / room
-        ticks = [(float(times[0]), labels[0])]
-        for time, label in zip(times[1:].tolist(), labels[1:], strict=True):
-            last_time, last_label = ticks[-1]
-            if time - last_time >= letter * (min((len(last_label) + len(label)) / 2, 12) + 1.5):
-                ticks.append((time, label))
-        return ticks
+        widths = [min(len(label), 12) + 1.5 for label in labels]
+        if np.allclose(np.diff(times, 2), 0):  # even times get even ticks
+            widths = [max(widths)] * len(widths)
+        kept = [0]
+        for place, time in enumerate(times):
+            if place and time - times[kept[-1]] >= letter * (widths[kept[-1]] + widths[place]) / 2:
+                kept.append(place)
+        return [(float(times[place]), labels[place]) for place in kept]
 
 
 @dataclass(frozen=True)

@@ -1,3 +1,4 @@
+import logging
 import shutil
 
 import numpy as np
@@ -99,6 +100,12 @@ def test_sets_that_cannot_be_tested_change_nothing(store):
     assert "enrichment" not in de.open(store).results
 
 
+def test_sets_of_another_species_get_a_warning(store, caplog, monkeypatch):
+    monkeypatch.setattr(logging.getLogger("daskembed"), "propagate", True)
+    de.enrich(store, {"other": ["g1", "g2", "g3", *(f"x{n}" for n in range(60))]})
+    assert "Only 3 of the sets' 63 genes" in caplog.text
+
+
 def test_probes_of_one_gene_count_once():
     ids = pd.Series(["1_at", "2_at", "ENSG00000141510.7", "x", "y", "z"])
     symbols = pd.Series(["Actb", "ACTB", "", "other", "other", ""])
@@ -122,3 +129,15 @@ def test_the_metabolic_cycle(data, tmp_path):
     found = de.enrich(store, folder / "yeast_go_slim.gmt.gz").query("q < 1e-10")
     homes = found.groupby("set")["cluster"].agg(set)
     assert homes["mitochondrial translation"].isdisjoint(homes["rRNA processing"])
+
+
+def test_the_tests_go_with_the_clusters(tmp_path):
+    noise = courses()[:100]
+    noise.iloc[:, :6] = np.random.default_rng(0).normal(5, 1, (100, 6))
+    store = de.map_expression(noise, tmp_path / "noise.zarr", maps="pca")
+    with pytest.raises(de.InputError, match="no clusters to test"):
+        de.enrich(store, SETS)
+    assert len(de.enrich(de.cluster(store, 2), SETS)) == 6
+    store = de.cluster(store.path)
+    assert store.enrichment().empty and store.summary("enrichment")["best_sets"] == []
+    assert [path.name for path in de.output.save_figures(store, tmp_path / "n")] == ["n.pca.png"]

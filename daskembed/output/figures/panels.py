@@ -89,7 +89,7 @@ def _write_heading(figure: Figure, left: float, top: float, cluster: Cluster) ->
     for line, name in enumerate(cluster.sets[:2], 2):
         write(figure, left, top - _LINE * line, shortened(name, _LETTERS), size=7.5)
     genes = [shortened(gene, 20) for gene in cluster.genes]
-    while len(", ".join(genes)) > _LETTERS:
+    while len(", ".join(genes)) > _LETTERS - 4:  # capitals are wide
         genes.pop()
     bottom = top - _LINE * (2 + len(cluster.sets[:2]))
     write(figure, left, bottom, ", ".join(genes), size=7, color=MUTED, style="italic")

@@ -26,6 +26,7 @@ from daskembed.wording import counted, listed
 log = logging.getLogger(__name__)
 
 _FOLDER = "gene_sets"  # no result, but an input: the store must not depend on the user's files
+_FEW = 0.1  # of the genes, found in both the sets and the store
 _N_BEST = 3  # sets that name a cluster
 
 
@@ -175,12 +176,20 @@ def _require_something_to_test(store: Snapshot, step: EnrichmentStep, sets: Stor
     records, members = step.matched(Store(store), sets)
     sizes = members["set"][members["gene"].isin(records["gene"])].value_counts()
     if sizes.empty:
-        theirs = listed(sets.members["gene"].unique()[:3].tolist()) or "none"
+        examples = listed(sets.members["gene"].unique()[:3].tolist()) or "none"
         ours = listed(store.records(["id"], slice(3))["id"].tolist())
         raise InputError(
-            f"no gene of the sets ({theirs}) is in {store.path} ({ours}); use sets for this "
+            f"no gene of the sets ({examples}) is in {store.path} ({ours}); use sets for this "
             "species and kind of ID, or give the genes a column 'symbol' with --metadata"
         )
     if sizes.max() < step.min_size:
         most = counted(int(sizes.max()), "gene")
         raise InputError(f"no set has more than {most} in {store.path}; lower --min-size")
+    theirs = members["gene"].drop_duplicates()
+    shared = int(theirs.isin(records["gene"]).sum())
+    if shared < _FEW * min(len(theirs), len(records)):
+        log.warning(
+            "Only %s of the sets' %s are in the store; they may be of another species.",
+            f"{shared:,}",
+            counted(len(theirs), "gene"),
+        )
