@@ -153,8 +153,9 @@ def test_suspects_findings_and_changes(editable, tmp_path):
 
 @pytest.mark.parametrize("suffix", ["h5ad", "xlsx", "parquet", "csv", "fa"])
 @pytest.mark.filterwarnings("error::pytest.PytestUnraisableExceptionWarning")
-def test_a_full_disk_gives_one_line(parts, tmp_path, suffix):
+def test_a_full_disk_gives_one_line(parts, tmp_path, monkeypatch, suffix):
     resource = pytest.importorskip("resource")
+    monkeypatch.setattr("sys.dont_write_bytecode", True)  # the limit would cut it short too
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (4000, limits[1]))
     try:
