@@ -6,16 +6,16 @@ compared again.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
 from daskembed import progress
+from daskembed.distances.fragments import is_fragment
 from daskembed.distances.protocol import Distance
 from daskembed.kernels.keys import EMPTY, make_keys, split_keys
 from daskembed.neighbors.exact import Neighbors
@@ -100,6 +100,19 @@ class RadiusGraph:
         texts, crowded = np.array(items, object), np.flatnonzero(is_crowded[entries.item])
         known = entries.joined(edges)
         return cls(texts[entries.item], entries.partition, distance, radius, known, crowded)
+
+    def with_fragments(self, marker_length: int) -> "RadiusGraph":
+        """With the edges that a marker's lists lack, since they pass over much shorter records.
+
+        A fragment's own list has those edges, unless it is crowded.
+        """
+        lengths = self.distance.sizes(self.texts).clip(max=marker_length)
+        fragments = self.crowded[is_fragment(lengths[self.crowded], marker_length)]
+        if not len(fragments):
+            return self
+        longer = np.flatnonzero(is_fragment(lengths[fragments].min(), lengths))
+        found = self.search(fragments, np.setdiff1d(longer, self.crowded))
+        return replace(self, known=_joined_edges([self.known, found]))
 
     def search(self, rows: np.ndarray, columns: np.ndarray, radius: float | None = None) -> Edges:
         """Compare some entries with others."""
@@ -207,6 +220,8 @@ def single_linkage(graph: RadiusGraph) -> np.ndarray:
 
 
 def _components(links: list[tuple[np.ndarray, np.ndarray]], n: int) -> np.ndarray:
+    from scipy.sparse.csgraph import connected_components
+
     rows, columns = map(np.concatenate, zip(*links, strict=True))
     labels = connected_components(_adjacency(rows, columns, n), directed=False)[1]
     return np.unique(labels, return_index=True)[1][labels]

@@ -7,7 +7,6 @@ entries that have a relative, and one of those that have none. The valley betwee
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
 
 from daskembed.clusters.groups import Entries
 from daskembed.neighbors.exact import Neighbors
@@ -43,6 +42,8 @@ def propose_threshold(nearest: np.ndarray) -> Proposal:
 
 
 def _deepest_valley(distances: np.ndarray) -> float | None:
+    from scipy.ndimage import gaussian_filter1d
+
     counts, edges = np.histogram(distances, _BINS, (0, distances.max()))
     density = gaussian_filter1d(counts.astype(float), _bandwidth(distances) / edges[1])
     peaks = np.minimum(np.maximum.accumulate(density), np.maximum.accumulate(density[::-1])[::-1])

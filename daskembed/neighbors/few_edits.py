@@ -16,7 +16,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy import sparse
 
-from daskembed.kernels.joins import add_edges, block_hashes, hash_table, join
 from daskembed.parallel.execution import in_threads
 
 MAX_EDITS = 2
@@ -66,6 +65,8 @@ def _with_own_copies(same: _SameLength) -> _Pairs:
 
 
 def _graph(found: list[_Pairs], shape: tuple[int, int], mirrored: bool) -> sparse.csr_matrix:
+    from daskembed.kernels.joins import add_edges
+
     def add(cursors: np.ndarray, columns: np.ndarray) -> None:
         for pairs in found:
             sides = [(side.records, side.next_copy) for side in (pairs.queries, pairs.references)]
@@ -119,6 +120,8 @@ def _search(
     task: tuple[_SameLength, tuple[int, int]],
 ) -> list[_Pairs]:
     """The pairs of the references of one length with a share of the queries."""
+    from daskembed.kernels.joins import block_hashes, hash_table, join
+
     references, share = task
     length, cuts = references.letters.shape[1], _cuts(references.letters)
     # Among the same sequences, each pair is sought from its shorter side alone.

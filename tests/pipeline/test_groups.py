@@ -88,3 +88,16 @@ def test_the_command_proposes_a_threshold(tmp_path):
     store = make(roots + [root[:-2] + "NN" for root in roots[:30]], tmp_path)
     said = CliRunner().invoke(app, ["group", store.path]).output
     assert "80 groups" in said and "is the valley" in said
+
+
+def test_a_read_that_many_genes_hold_links_them_all(tmp_path):
+    """Its list has room for only 90 of them, and theirs leave fragments out."""
+    rng = np.random.default_rng(0)
+    root = rng.choice(list("ACGT"), 300)
+    changed = (rng.random((120, 300)) < 0.08) & (np.arange(300) >= 100)
+    genes = [
+        "".join(gene) for gene in np.where(changed, rng.choice(list("ACGT"), (120, 300)), root)
+    ]
+    store = make([*genes, genes[0][:100]], tmp_path, metric="infix")
+    assert "marker_length" in store.settings
+    assert set(columns(de.group(store, identity=0.99, linkage="single"))["group"]) == {0}

@@ -101,6 +101,8 @@ class GroupsStep(Step):
             graph = RadiusGraph.of(entries, sequences, other, threshold, None)
         else:
             graph = RadiusGraph.of(entries, items, distance, threshold, neighbors)
+            if marker_length := work.store.manifest.settings.get("marker_length"):
+                graph = graph.with_fragments(marker_length)
 
         table = _per_record(_LINKAGES[self.linkage](graph), entries.of_record, abundance)
         sizes = table.loc[table["representative"], "group_size"]
