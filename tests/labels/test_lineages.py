@@ -89,7 +89,7 @@ def test_a_missing_rank_shifts_no_other(rows, rank, placeholder):
 
 
 @settings(max_examples=120)
-@given(taxonomies(), st.sampled_from(list(NOTATIONS)), st.integers(1, 7), st.booleans())
+@given(taxonomies(), st.sampled_from(list(NOTATIONS)), st.integers(2, 7), st.booleans())
 def test_a_correction_is_written_as_the_collection_writes(rows, name, depth, is_known):
     write = NOTATIONS[name]
     if name == "ltp":  # a new taxon brings no subranks with it
@@ -98,6 +98,12 @@ def test_a_correction_is_written_as_the_collection_writes(rows, name, depth, is_
     wanted = rows[1][:depth]
     rewritten = lineages.Rewriter(texts).rewrite(texts[0], dict(zip(RANKS, wanted, strict=False)))
     assert rewritten == write(wanted)
+
+
+def test_a_lineage_cut_back_to_its_domain_is_still_found():
+    text = "Bacteria;Alphaota;Alphia"
+    rewritten = lineages.Rewriter([text]).rewrite(text, {"domain": "Bacteria"})
+    assert lineages.find(f"x {rewritten}") == "Bacteria;"
 
 
 @given(taxonomies(depths=range(1, 8)), st.integers(1, 5))

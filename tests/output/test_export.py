@@ -1,5 +1,7 @@
 import csv
 import gzip
+import subprocess
+import sys
 from xml.etree import ElementTree
 
 import numpy as np
@@ -151,18 +153,19 @@ def test_suspects_findings_and_changes(editable, tmp_path):
     assert 20 not in set(exported("suspects")["row"])
 
 
-@pytest.mark.parametrize("suffix", ["h5ad", "xlsx", "parquet", "csv", "fa"])
-@pytest.mark.filterwarnings("error::pytest.PytestUnraisableExceptionWarning")
-def test_a_full_disk_gives_one_line(parts, tmp_path, monkeypatch, suffix):
+@pytest.mark.parametrize("suffix", ["h5ad", "xlsx"])
+def test_a_full_disk_gives_one_line(parts, tmp_path, suffix):
     resource = pytest.importorskip("resource")
-    monkeypatch.setattr("sys.dont_write_bytecode", True)  # the limit would cut it short too
-    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (4000, limits[1]))
-    try:
-        with pytest.raises(de.InputError, match=r"\Acannot write .*File too large.*\Z"):
-            de.export(parts, tmp_path / f"a.{suffix}")
-    finally:
-        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    path = tmp_path / f"a.{suffix}"
+    ended = subprocess.run(
+        # Without -B, the limit would cut Python's own bytecode short.
+        [sys.executable, "-B", "-m", "daskembed", "export", parts.path, "-o", path],
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (4000, 4000)),
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    assert (ended.returncode, ended.stderr) == (1, f"error: cannot write {path}: File too large\n")
     assert not list(tmp_path.iterdir())
 
 

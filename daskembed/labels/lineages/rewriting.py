@@ -75,7 +75,9 @@ class Rewriter:
                 pieces += self._made(own, names, rank, pieces)
         pieces += _padding(own, after=list(names)[-1] if names else None)
         mark = notation.separator(own.text)
-        return mark.join(pieces).strip() + (mark if own.text.endswith(mark) and pieces else "")
+        is_bare_name = len(pieces) == 1 and not own.style[1]  # which would not look like a lineage
+        is_ended = is_bare_name or (bool(pieces) and own.text.endswith(mark))
+        return mark.join(pieces).strip() + (mark if is_ended else "")
 
     def _made(self, own: _Written, names: dict[str, str], rank: str, above: list[str]) -> list[str]:
         """The pieces for a taxon that no lineage has."""

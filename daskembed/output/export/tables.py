@@ -2,6 +2,7 @@
 
 import io
 import os
+import traceback
 from collections.abc import Container, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
@@ -118,7 +119,9 @@ def _write_workbook(contents: Contents, path: Path) -> None:
             for line, cells in enumerate(_cells(chain([first], tables)), 1):
                 sheet.write_row(line, 0, cells)
     except FileCreateError as error:
-        raise error.args[0] from None  # the OSError that it wraps
+        cause = error.args[0]  # the OSError that it wraps
+        traceback.clear_frames(cause.__traceback__)  # which frees the half-written archive now
+        raise cause from None
     path.write_bytes(archive.getbuffer())
 
 
