@@ -12,7 +12,7 @@ import numpy as np
 
 from daskembed.kernels.bitplanes import COLUMNS, LANES, deepest, reset, spread
 from daskembed.kernels.jit import inlined, kernel
-from daskembed.kernels.lanes import Lanes, fill_lanes, length_range, longest_of, sweep
+from daskembed.kernels.lanes import Lanes, fill_lanes, group_ends, length_range, longest_of, sweep
 
 
 @inlined
@@ -85,8 +85,9 @@ def fill_infix(
     A distance over `limits[q]` may be written too large.
     """
     scores, longest_query = np.empty((2, LANES), np.int32), longest_of(query_offsets)
-    for first in range(0, len(target_offsets) - 1, LANES):
-        lanes = fill_lanes(targets, target_offsets[first : first + LANES + 1], longest_query)
+    for end in group_ends(wanted):
+        first = max(end - LANES, 0)
+        lanes = fill_lanes(targets, target_offsets[first : end + 1], longest_query)
         known_count = shortest = longest = 0
         share = 0.3  # the most edits to expect for each letter: learnt from the last query
         for q in range(len(wanted)):

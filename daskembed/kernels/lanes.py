@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from daskembed.kernels.bitplanes import COLUMNS, ROWS, WORDS, advance
+from daskembed.kernels.bitplanes import COLUMNS, LANES, ROWS, WORDS, advance
 from daskembed.kernels.jit import inlined, kernel
 
 _PANEL = 96  # columns swept together, so that their planes stay in cache
@@ -85,6 +85,15 @@ def sweep(lanes: Lanes, query: np.ndarray, width: int, low: int, high: int, use_
                 (rows, lanes.mismatches, lanes.letter_starts, query, row, first, last,
                  lanes.across, lanes.down, resume, suspend)
             )  # fmt: skip
+
+
+@inlined
+def group_ends(wanted: np.ndarray) -> range:
+    """Where each group of targets ends. Spare lanes go to the first, whose sweep is shortest."""
+    n_targets = 0
+    for count in wanted:
+        n_targets = max(n_targets, count)
+    return range((n_targets - 1) % LANES + 1, n_targets + 1, LANES)
 
 
 @inlined

@@ -26,7 +26,15 @@ from daskembed.kernels.bitplanes import (
 )
 from daskembed.kernels.heaps import distance_of, make_key, offer
 from daskembed.kernels.jit import inlined, kernel
-from daskembed.kernels.lanes import Lanes, fill_lanes, length_range, longest_of, new_planes, sweep
+from daskembed.kernels.lanes import (
+    Lanes,
+    fill_lanes,
+    group_ends,
+    length_range,
+    longest_of,
+    new_planes,
+    sweep,
+)
 from daskembed.kernels.vectors import lowest_bit
 
 _RIBBON = 64
@@ -105,8 +113,9 @@ def fill_distances(
 ) -> None:
     """Write the distances from each query `q` to the first `wanted[q]` targets."""
     totals, longest_query = np.empty(LANES, np.int32), longest_of(query_offsets)
-    for first in range(0, len(target_offsets) - 1, LANES):
-        lanes = fill_lanes(targets, target_offsets[first : first + LANES + 1], longest_query)
+    for end in group_ends(wanted):
+        first = max(end - LANES, 0)
+        lanes = fill_lanes(targets, target_offsets[first : end + 1], longest_query)
         lengths = lanes.lengths
         known_count = shortest = longest = 0
         slack = -1.0  # how far alignments stray from the straight path: learnt from the last query
