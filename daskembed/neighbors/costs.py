@@ -16,9 +16,10 @@ from daskembed.distances.protocol import Distance
 CHEAP_SECONDS = 20  # an exact search that takes less is never replaced
 
 _PRUNED = 0.6  # the share of its work that is left to a search once it has a bound
+_LEAST_PAIR = 4e-9  # selecting the nearest takes this long, however cheap the distance
 _USUAL_VISITS = 10
 _VISIT_SECONDS = 2e-5  # of distances, at the least, to repay the bookkeeping of a visit
-_INDEXING_SECONDS, _QUERY_SECONDS = 3e-5, 1e-4  # for each reference, and each query
+_INDEXING_SECONDS, _QUERY_SECONDS = 3e-5, 5e-5  # for each reference, and each query
 _LEAF_SIZES = (256, 512, 1024, 2048)
 _SAMPLED_SIZES = 8192
 
@@ -32,7 +33,7 @@ class Costs:
     def of(cls, sizes: np.ndarray, distance: Distance) -> Self:
         """From what each item's cost grows with."""
         sizes = np.sort(sizes[evenly(len(sizes), _SAMPLED_SIZES)])
-        return cls(distance.seconds(sizes, sizes) / max(len(sizes), 1) ** 2)
+        return cls(max(distance.seconds(sizes, sizes) / max(len(sizes), 1) ** 2, _LEAST_PAIR))
 
     @classmethod
     def among(cls, items: Items, distance: Distance) -> Self:
@@ -74,4 +75,4 @@ def graph_seconds(size: Size) -> float:
 
 def n_sampled(n_queries: int) -> int:
     """How many queries are searched exactly too, to measure the recall."""
-    return min(n_queries, int(np.clip(n_queries // 50, 32, 256)))
+    return min(n_queries, int(np.clip(n_queries // 25, 32, 256)))
