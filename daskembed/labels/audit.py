@@ -8,19 +8,20 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from daskembed.errors import InputError
-from daskembed.labels.doubt import find_doubts, weigh_by_stakes
+from daskembed.labels.doubt import find_doubts, weighed
 from daskembed.labels.entries import Entries, Space, blocks, make_entries
 from daskembed.labels.evidence import nearest_in_taxon, search_own_taxon
 from daskembed.labels.findings import collect_findings
 from daskembed.labels.inputs import rank_columns, space_of
 from daskembed.labels.islands import find_unnamed_islands
 from daskembed.labels.lineages import label_rank as choose_rank
-from daskembed.labels.naming import Calibration, Names, Voters, calibrate, names_of
+from daskembed.labels.naming import Calibration, Names, calibrate, expit, names_of
 from daskembed.labels.network import fitted_networks
 from daskembed.labels.support import Support, measure_support
 from daskembed.labels.taxonomy import Taxonomy
 from daskembed.labels.terms import FLAT, evidence_at, join_columns
 from daskembed.labels.verdicts import Verdicts, decide
+from daskembed.labels.voting import Voters
 from daskembed.neighbors.exact import Neighbors
 from daskembed.parallel.execution import in_threads
 
@@ -100,9 +101,9 @@ def audit(labels: pd.DataFrame, space: Space) -> Audit:
         raise InputError("there are no usable records to audit")
     entries = make_entries(Taxonomy.of(labels), space)
     doubt, split_off = find_doubts(entries, fitted_networks().judge)
-    doubt = weigh_by_stakes(entries, doubt)
+    doubt = weighed(entries, doubt)
     doubted = doubt.max(axis=1) > 0
-    calibration = calibrate(entries, doubted)
+    calibration = calibrate(entries, expit(doubt.max(axis=1)))
     names = _name_all(entries, calibration, doubted)
     support = measure_support(entries, names)
     islands = [] if support.caveat else find_unnamed_islands(entries, doubted)
@@ -117,10 +118,9 @@ def _name_all(entries: Entries, calibration: Calibration, doubted: np.ndarray) -
     def name(block: slice) -> Names:
         near = entries.neighbors[block]
         heard = Neighbors(np.where(doubted[near], -1, near), entries.distances[block])
-        voters = Voters.of(heard, entries.lineage, entries.copies, entries.coverage[block])
-        return calibration.name(
-            entries.taxonomy, entries.lineage_sizes, voters, ~entries.labelled[block]
-        )
+        held_out_of = np.where(entries.witness[block], entries.lineage[block], -1)
+        voters = Voters.of(entries, heard, entries.coverage[block], held_out_of)
+        return calibration.name(entries, voters, is_new=~entries.labelled[block])
 
     return Names(*map(np.concatenate, zip(*in_threads(name, blocks(len(entries))), strict=True)))
 

@@ -9,7 +9,8 @@ import numpy as np
 
 from daskembed.distances.collection import lengths_of, take
 from daskembed.labels.entries import N_WITNESSES, Roster, WitnessesByItem, coverage_of
-from daskembed.labels.naming import Calibration, Voters, names_of
+from daskembed.labels.naming import Calibration, names_of
+from daskembed.labels.voting import Voters
 from daskembed.neighbors.exact import Neighbors
 
 _PLAINLY_RELATED = 0.15  # a long sequence comes no nearer to another by chance
@@ -38,9 +39,8 @@ class Classifier:
     def classify(self, queries: list[str]) -> Classified:
         roster, near = self.roster, self.nearest_voters(queries)
         coverage = coverage_of(lengths_of(queries), roster.whole_length)
-        voters = Voters.of(near, roster.lineage, roster.copies, coverage)
-        is_new = np.ones(len(queries), bool)
-        found = self.calibration.name(roster.taxonomy, roster.lineage_sizes, voters, is_new)
+        voters = Voters.of(roster, near, coverage, held_out_of=np.full(len(queries), -1))
+        found = self.calibration.name(roster, voters, is_new=np.ones(len(queries), bool))
         nearest, distance = near.indices[:, 0], near.distances[:, 0]
         if self.may_shuffle:
             by_chance = self._near_by_chance(queries, distance, (found.lineage >= 0).any(axis=1))

@@ -70,8 +70,12 @@ def _named_apart(entries: Entries, case: Case) -> np.ndarray:
     return (2 * np.bincount(case.group, apart) > np.bincount(case.group))[case.group]
 
 
-def weigh_by_stakes(entries: Entries, doubt: np.ndarray) -> np.ndarray:
-    """Multiply the odds by the names at stake: a wrong phylum makes every name below it wrong."""
+def weighed(entries: Entries, doubt: np.ndarray) -> np.ndarray:
+    """Multiply the odds by the names at stake, and by the share of the gene that was seen.
+
+    A wrong phylum makes every name below it wrong. A fragment's label was usually given on more
+    evidence than the fragment holds.
+    """
     named = entries.taxonomy.taxa != BLANK
     at_stake = named[:, ::-1].cumsum(axis=1)[:, ::-1].clip(1)
-    return doubt + np.log(at_stake, dtype=np.float32)[entries.lineage]
+    return doubt + np.log(at_stake[entries.lineage] * entries.coverage[:, None], dtype=np.float32)

@@ -1,4 +1,4 @@
-"""Naming a record by a vote of its neighbours, with a confidence for each rank.
+"""Naming a record by its neighbours' vote, with a confidence for each rank.
 
 The vote's bandwidth and the confidences are fitted to the collection itself: each of a sample of
 its records is named with its own label held out.
@@ -9,56 +9,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from daskembed.labels.entries import RESOLUTION, Entries
+from daskembed.labels.entries import Entries, Roster
 from daskembed.labels.taxonomy import BLANK, Taxonomy
+from daskembed.labels.voting import Ballot, Voters, vote
 from daskembed.neighbors.exact import Neighbors
 
 _BANDWIDTHS = (0.1, 0.05, 0.2, 0.025, 0.4, 0.0125)  # the first wins a tie
 _MAX_HELD_OUT = 4000
 _MAX_COPIES_HELD_OUT = 4
+_SURELY_WRONG = 0.95  # a label with such a score is no fair test of a suggestion
 _BEYOND = 1.5  # times as far as the collection's own records lie from their taxa
-
-
-class Voters(NamedTuple):
-    """The neighbours of some records, nearest first."""
-
-    lineages: np.ndarray  # -1 at a place that is unfilled, or whose witness is not heard
-    distances: np.ndarray
-    copies: np.ndarray  # the records that each stands for; they count only for an exact match
-    coverage: np.ndarray  # of each record: a fragment's distances are the less exact
-
-    @classmethod
-    def of(
-        cls, near: Neighbors, lineage: np.ndarray, copies: np.ndarray, coverage: np.ndarray
-    ) -> "Voters":
-        """`lineage` and `copies` describe the entries that `near` points to."""
-        heard = near.indices >= 0
-        return cls(
-            np.where(heard, lineage[near.indices], -1),
-            np.where(heard, near.distances, np.inf),
-            copies[near.indices],
-            coverage,
-        )
-
-
-def calibrate(entries: Entries, doubted: np.ndarray) -> "Calibration":
-    """Hold out an even sample of the witnesses that are not `doubted`, one at a time."""
-    trusted = np.flatnonzero(entries.witness & ~doubted)
-    rows = trusted[:: len(trusted) // _MAX_HELD_OUT + 1]
-    # A new record may be a copy of a known one, so a copy is also held out from among its copies.
-    repeated = rows[entries.copies[rows] > 1]
-    repeated = repeated.repeat(np.minimum(entries.copies[repeated], _MAX_COPIES_HELD_OUT))
-    indices = np.vstack(
-        [entries.neighbors[rows], np.column_stack([repeated, entries.neighbors[repeated, :-1]])]
-    )
-    distances = np.vstack(
-        [entries.distances[rows], np.pad(entries.distances[repeated, :-1], ((0, 0), (1, 0)))]
-    )
-    near = Neighbors(np.where(doubted[indices], -1, indices), distances)
-    voters = Voters.of(near, entries.lineage, entries.copies, np.ones(len(indices)))
-    voters.copies[len(rows) :, 0] -= 1
-    own = entries.lineage[np.append(rows, repeated)]
-    return Calibration.fit(entries.taxonomy, entries.lineage_sizes, voters, own, entries.unit)
 
 
 class Names(NamedTuple):
@@ -76,31 +36,11 @@ class Calibration:
     limits: list[float]  # for each rank, the distance past which a vote says nothing; 0 if unknown
     weights: list[list[float]]  # of a logistic regression for each rank
 
-    @classmethod
-    def fit(
-        cls, taxonomy: Taxonomy, sizes: np.ndarray, voters: Voters, own: np.ndarray, unit: float
-    ) -> "Calibration":
-        """From held-out records: their `voters` and their `own` lineages."""
-        known = taxonomy.taxa[own] != BLANK
-
-        def right(ballot: _Ballot) -> np.ndarray:
-            return _at_ranks(taxonomy.paths, ballot.lineage) == taxonomy.paths[own]
-
-        ballots = {width: _vote(taxonomy, sizes, voters, unit, width) for width in _BANDWIDTHS}
-        bandwidth = max(ballots, key=lambda width: right(ballots[width])[known].sum())
-        ballot = ballots[bandwidth]
-        tried = known & (ballot.place >= 0)
-        weights = [
-            _logistic_regression(ballot.clues[rank][rows], right(ballot)[rows, rank]).tolist()
-            for rank, rows in enumerate(tried.T)
-        ]
-        return cls(unit, bandwidth, _limits(taxonomy, voters, own), weights)
-
-    def name(self, taxonomy: Taxonomy, sizes: np.ndarray, voters: Voters, new: np.ndarray) -> Names:
-        """`sizes` counts each lineage's witnesses. A `new` record may be unlike all of them."""
-        ballot = _vote(taxonomy, sizes, voters, self.unit, self.bandwidth)
+    def name(self, roster: Roster, voters: Voters, is_new: np.ndarray) -> Names:
+        """A record that `is_new` may be unlike all the witnesses, and then gets no name."""
+        ballot = vote(roster, voters, self.unit, self.bandwidth)
         limits = np.array([limit or np.inf for limit in self.limits])
-        too_far = new[:, None] & (voters.distances.min(axis=1, keepdims=True) > limits)
+        too_far = is_new[:, None] & (voters.distances.min(axis=1, keepdims=True) > limits)
         named = (ballot.place >= 0) & ~too_far
         log_odds = [clues @ w for clues, w in zip(ballot.clues, self.weights, strict=True)]
         confidence = np.where(named, expit(np.column_stack(log_odds)), 1)
@@ -110,6 +50,55 @@ class Calibration:
             np.where(named, ballot.lineage, -1),
             np.where(named, confidence, np.nan).astype(np.float32),
         )
+
+
+def calibrate(entries: Entries, score: np.ndarray) -> Calibration:
+    """From an even sample of the witnesses. `score` is the audit's, for each entry."""
+    taxonomy = entries.taxonomy
+    voters, own = _held_out(entries, score)
+    known = taxonomy.taxa[own] != BLANK
+
+    def right(ballot: Ballot) -> np.ndarray:
+        return _at_ranks(taxonomy.paths, ballot.lineage) == taxonomy.paths[own]
+
+    ballots = {width: vote(entries, voters, entries.unit, width) for width in _BANDWIDTHS}
+    bandwidth = max(ballots, key=lambda width: right(ballots[width])[known].sum())
+    ballot = ballots[bandwidth]
+    weights = [
+        _logistic_regression(ballot.clues[rank][rows], right(ballot)[rows, rank]).tolist()
+        for rank, rows in enumerate((known & (ballot.place >= 0)).T)
+    ]
+    return Calibration(entries.unit, bandwidth, _limits(taxonomy, voters, own), weights)
+
+
+def names_of(taxonomy: Taxonomy, lineages: np.ndarray) -> np.ndarray:
+    """The name that each rank's lineage gives that rank; "" for -1."""
+    return np.where(lineages >= 0, _at_ranks(taxonomy.names, lineages), "")
+
+
+def expit(log_odds: np.ndarray) -> np.ndarray:
+    return 1 / (1 + np.exp(-np.clip(log_odds, -30, 30)))
+
+
+def _held_out(entries: Entries, score: np.ndarray) -> tuple[Voters, np.ndarray]:
+    """The voters of some records, and those records' own lineages."""
+    trusted = np.flatnonzero(entries.witness & (score < _SURELY_WRONG))
+    rows = trusted[:: len(trusted) // _MAX_HELD_OUT + 1]
+    # A new record may be a copy of a known one, so a copy is also held out from among its copies.
+    repeated = rows[entries.copies[rows] > 1]
+    repeated = repeated.repeat(np.minimum(entries.copies[repeated], _MAX_COPIES_HELD_OUT))
+    indices = np.vstack(
+        [entries.neighbors[rows], np.column_stack([repeated, entries.neighbors[repeated, :-1]])]
+    )
+    distances = np.vstack(
+        [entries.distances[rows], np.pad(entries.distances[repeated, :-1], ((0, 0), (1, 0)))]
+    )
+    near = Neighbors(np.where(score[indices] > 0.5, -1, indices), distances)
+    own = entries.lineage[np.append(rows, repeated)]
+    held_out_of = np.where(np.arange(len(own)) < len(rows), own, -1)
+    voters = Voters.of(entries, near, np.ones(len(own)), held_out_of)
+    voters.copies[len(rows) :, 0] -= 1
+    return voters, own
 
 
 def _limits(taxonomy: Taxonomy, voters: Voters, own: np.ndarray) -> list[float]:
@@ -126,89 +115,8 @@ def _limits(taxonomy: Taxonomy, voters: Voters, own: np.ndarray) -> list[float]:
     return limits
 
 
-def names_of(taxonomy: Taxonomy, lineages: np.ndarray) -> np.ndarray:
-    """The name that each rank's lineage gives that rank; "" for -1."""
-    return np.where(lineages >= 0, _at_ranks(taxonomy.names, lineages), "")
-
-
-def expit(log_odds: np.ndarray) -> np.ndarray:
-    return 1 / (1 + np.exp(-np.clip(log_odds, -30, 30)))
-
-
 def _at_ranks(table: np.ndarray, lineages: np.ndarray) -> np.ndarray:
     return table[lineages, np.arange(table.shape[1])]
-
-
-class _Ballot(NamedTuple):
-    place: np.ndarray
-    lineage: np.ndarray
-    clues: list[np.ndarray]  # for each rank, a row for each record
-
-
-def _vote(
-    taxonomy: Taxonomy, sizes: np.ndarray, voters: Voters, unit: float, bandwidth: float
-) -> _Ballot:
-    """Choose the taxon with the most weight at the top rank, then among its children, and so on."""
-    heard = voters.lineages >= 0
-    distances = np.where(heard, voters.distances / unit, 0)
-    rows = np.arange(len(heard))
-    nearest = distances[rows, heard.argmax(axis=1)]
-    # Edits come at random, so a distance's error grows with its root, and falls with the length.
-    noise = np.sqrt((nearest + RESOLUTION) / voters.coverage)
-    behind = np.maximum(distances - nearest[:, None], 0) / noise[:, None]
-    weights = np.where(heard, np.exp(-behind / bandwidth), 0)
-    exact = heard & (distances == 0) & (voters.coverage == 1)[:, None]
-    weights[exact] *= voters.copies[exact]
-    total = np.maximum(weights.sum(axis=1), 1)
-
-    running = heard
-    places, lineages, clues = [], [], []
-    for rank in range(len(taxonomy.ranks)):
-        path = taxonomy.paths[voters.lineages, rank]
-        winner, support = _heaviest(np.where(running, path, -1), weights * running)
-        running = running & (path == winner[:, None])
-        place = running.argmax(axis=1)
-        lineage = voters.lineages[rows, place]
-        named = heard.any(axis=1) & (taxonomy.taxa[lineage, rank] != BLANK)
-        places.append(np.where(named, place, -1))
-        lineages.append(lineage)
-
-        share = support / total
-        log_odds = np.log((share + 0.05) / (1.05 - share))
-        lead = behind.min(axis=1, where=heard & ~running, initial=np.inf) - behind[rows, place]
-        # A fragment can match to the letter though the whole would not.
-        far = distances[rows, place] + RESOLUTION / voters.coverage
-        size = np.bincount(taxonomy.paths[:, rank], sizes)[winner]
-        columns = [
-            log_odds,  # first, since it stands alone where there is little to fit to
-            np.ones(len(rows)),
-            np.tanh(2 * lead),
-            np.log(far),
-            np.minimum(far, 4),
-            np.minimum(far, 4) * (share - 0.5),
-            np.log1p(support),
-            np.log1p(np.minimum(size, 64)) - 2,
-            exact[rows, place],
-            exact[rows, place] * log_odds,
-        ]
-        clues.append(np.column_stack(columns))
-    return _Ballot(np.column_stack(places), np.column_stack(lineages), clues)
-
-
-def _heaviest(choices: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """In each row, the choice with the most weight, and that weight. Choices are -1 or more."""
-    winner, support = choices.max(axis=1), weights.sum(axis=1)
-    split = np.flatnonzero(((choices != winner[:, None]) & (choices >= 0)).any(axis=1))
-    order = np.argsort(choices[split], axis=1, kind="stable")
-    choices = np.take_along_axis(choices[split], order, axis=1)
-    weights = np.take_along_axis(weights[split], order, axis=1)
-    sums = weights.cumsum(axis=1)
-    starts = np.diff(choices, axis=1, prepend=-2) != 0
-    sums -= np.maximum.accumulate(np.where(starts, sums - weights, 0), axis=1)
-    best = np.where(choices >= 0, sums, -1).argmax(axis=1)
-    rows = np.arange(len(split))
-    winner[split], support[split] = choices[rows, best], sums[rows, best]
-    return winner, support
 
 
 def _logistic_regression(clues: np.ndarray, right: np.ndarray) -> np.ndarray:

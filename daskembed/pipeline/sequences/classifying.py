@@ -81,16 +81,16 @@ class _Reference:
         roster = Roster.of(Taxonomy.of(store.edits.names()), space.index, lengths)
         if not roster.witness.any():
             raise InputError(f"{store.path} has no labels to classify by")
-        doubted = np.zeros(len(roster), bool)
+        score = np.zeros(len(roster))
         if "audit" in store.results:
-            doubted = (store.table(["verdict"])["verdict"] == "suspect").to_numpy()
-            doubted = doubted[roster.first_record]
-        heard = roster.witness & ~doubted
+            audited = store.table(["audit_score", "verdict"]).iloc[roster.first_record]
+            score = np.where(audited["verdict"] == "suspect", audited["audit_score"], 0)
+        heard = roster.witness & (score == 0)
         self._voting_items = np.unique(roster.item[heard])
         self._classifier = Classifier(
             roster,
             heard,
-            self._calibration(roster, doubted),
+            self._calibration(roster, score),
             self._search,
             space.n_items,
             may_shuffle=space.distance.bounded,
@@ -145,12 +145,12 @@ class _Reference:
         )
         return (backward < forward)[distinct.index]
 
-    def _calibration(self, roster: Roster, doubted: np.ndarray) -> Calibration:
+    def _calibration(self, roster: Roster, score: np.ndarray) -> Calibration:
         store = self._store
         stored = self._snapshot.summary("audit") if "audit" in store.results else {}
         if "calibration" in stored and len(store.edits.current()) <= _STALE * roster.witness.sum():
             return Calibration(**stored["calibration"])
-        return calibrate(make_entries(roster.taxonomy, audited_space(self._space)), doubted)
+        return calibrate(make_entries(roster.taxonomy, audited_space(self._space)), score)
 
     def _search(self, queries: list[str]) -> Neighbors:
         """The nearest items, of which enough are voters."""
