@@ -15,6 +15,7 @@ from daskembed.labels.voting import Ballot, Voters, vote
 from daskembed.neighbors.exact import Neighbors
 
 _BANDWIDTHS = (0.1, 0.05, 0.2, 0.025, 0.4, 0.0125)  # the first wins a tie
+_KNOTS = (-1, 0, 1, 2)
 _MAX_HELD_OUT = 4000
 _MAX_COPIES_HELD_OUT = 4
 _SURELY_WRONG = 0.95  # a label with such a score is no fair test of a suggestion
@@ -35,6 +36,7 @@ class Calibration:
     bandwidth: float
     limits: list[float]  # for each rank, the distance past which a vote says nothing; 0 if unknown
     weights: list[list[float]]  # of a logistic regression for each rank
+    bends: list[list[float]]  # of another, on a linear spline of the first one's log-odds
 
     def name(self, roster: Roster, voters: Voters, is_new: np.ndarray) -> Names:
         """A record that `is_new` may be unlike all the witnesses, and then gets no name."""
@@ -42,7 +44,8 @@ class Calibration:
         limits = np.array([limit or np.inf for limit in self.limits])
         too_far = is_new[:, None] & (voters.distances.min(axis=1, keepdims=True) > limits)
         named = (ballot.place >= 0) & ~too_far
-        log_odds = [clues @ w for clues, w in zip(ballot.clues, self.weights, strict=True)]
+        fits = zip(ballot.clues, self.weights, self.bends, strict=True)
+        log_odds = [_spline(clues @ weights) @ bends for clues, weights, bends in fits]
         confidence = np.where(named, expit(np.column_stack(log_odds)), 1)
         confidence = np.minimum.accumulate(confidence, axis=1)
         return Names(
@@ -64,11 +67,12 @@ def calibrate(entries: Entries, score: np.ndarray) -> Calibration:
     ballots = {width: vote(entries, voters, entries.unit, width) for width in _BANDWIDTHS}
     bandwidth = max(ballots, key=lambda width: right(ballots[width])[known].sum())
     ballot = ballots[bandwidth]
-    weights = [
-        _logistic_regression(ballot.clues[rank][rows], right(ballot)[rows, rank]).tolist()
-        for rank, rows in enumerate((known & (ballot.place >= 0)).T)
-    ]
-    return Calibration(entries.unit, bandwidth, _limits(taxonomy, voters, own), weights)
+    weights, bends = [], []
+    for rank, rows in enumerate((known & (ballot.place >= 0)).T):
+        clues, outcome = ballot.clues[rank][rows], right(ballot)[rows, rank]
+        weights.append(_logistic_regression(clues, outcome).tolist())
+        bends.append(_logistic_regression(_spline(clues @ weights[-1]), outcome).tolist())
+    return Calibration(entries.unit, bandwidth, _limits(taxonomy, voters, own), weights, bends)
 
 
 def names_of(taxonomy: Taxonomy, lineages: np.ndarray) -> np.ndarray:
@@ -117,6 +121,11 @@ def _limits(taxonomy: Taxonomy, voters: Voters, own: np.ndarray) -> list[float]:
 
 def _at_ranks(table: np.ndarray, lineages: np.ndarray) -> np.ndarray:
     return table[lineages, np.arange(table.shape[1])]
+
+
+def _spline(log_odds: np.ndarray) -> np.ndarray:
+    hinges = [np.maximum(log_odds - knot, 0) for knot in _KNOTS]
+    return np.column_stack([log_odds, np.ones(len(log_odds)), *hinges])
 
 
 def _logistic_regression(clues: np.ndarray, right: np.ndarray) -> np.ndarray:
