@@ -17,7 +17,7 @@ from daskembed.distances.protocol import Distance
 from daskembed.parallel.execution import in_threads, spans
 
 _MOST_EDITED = 0.25  # by default, of the query's letters
-_MOST_SPELLINGS = 64
+_LONGEST_PRIMER, _MOST_SPELLINGS = 100, 64
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Pattern:
             return cls([query], [])
         choices = [ambiguous_dna_values.get(letter, letter) for letter in query]
         spellings = [query]
-        if 1 < math.prod(map(len, choices)) <= _MOST_SPELLINGS:
+        if len(query) <= _LONGEST_PRIMER and 1 < math.prod(map(len, choices)) <= _MOST_SPELLINGS:
             spellings += map("".join, product(*choices))
         return cls(spellings, reverse_complements(spellings))
 

@@ -7,7 +7,7 @@ import pandas as pd
 
 from daskembed.store.snapshot import Snapshot
 
-_DESCRIBING = re.compile(r"(?i)desc|product|title|definition|annotation|name")
+_DESCRIBING = re.compile(r"(?i)desc|product(?!iv)|title|definition|annotation|name")
 
 
 def description_column(table: pd.DataFrame) -> str | None:

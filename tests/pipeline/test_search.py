@@ -104,3 +104,10 @@ def test_a_store_of_the_users_distances(tmp_path):
     assert de.search(bare, rows=[0], n=2)["row"].tolist() == [1, 2]
     with pytest.raises(InputError, match="distances alone"):
         de.search(bare, J23100, contains=True)
+
+
+def test_a_repeated_record_is_one_query_and_a_flag_is_no_description(tmp_path):
+    x = [dna(50) for _ in range(5)]
+    table = pd.DataFrame({"id": [*"abcde", "a"], "sequence": [*x, x[0]], "productive": "yes"})
+    hits = de.search(de.map_sequences(table, tmp_path / "s", **QUICK), "a", 1)
+    assert hits[["row", "distance", "description"]].values.tolist() == [[5, 0, ""]]

@@ -136,14 +136,13 @@ def _holding(space: Space, queries: Queries, n: int | None, mismatches: int | No
         listed = (~exact).groupby(hits["query"]).cumsum() <= _N_VARIANTS
     else:
         listed = pd.Series(True, hits.index)
-    within = counted(allowed[0], "edit") if len(set(allowed)) == 1 else "a few edits"
-    log.info(
-        "Found the query in %s exactly, and in %s more within %s.%s",
-        counted(int(exact.sum()), "record"),
-        f"{(~exact).sum():,}",
-        within,
-        "" if listed.all() else f" The first {listed.sum():,} are listed; -n gives more.",
-    )
+    told = f"Found the query exactly in {counted(int(exact.sum()), 'record')}"
+    if any(allowed):
+        within = counted(allowed[0], "edit") if len(set(allowed)) == 1 else "a few edits"
+        told += f", and within {within} in {(~exact).sum():,} more"
+    if not listed.all():
+        told += f". {listed.sum():,} are listed; -n gives more"
+    log.info("%s.", told)
     return hits[listed]
 
 
@@ -158,7 +157,7 @@ def _alignments(
         patterns = _patterns(space, queries)
         found = zip(hits["query"], hits["form"], space.distance.sequences_of(targets), strict=True)
         return [patterns[query].alignment(form, target) for query, form, target in found]
-    sizes = space.distance.sizes(targets)
-    distance = space.distance.for_job(sizes, sizes[:1])
+    sizes = space.distance.sizes(queries.items)[hits["query"]] + space.distance.sizes(targets)
+    distance = space.distance.for_job(sizes, np.ones(1, int))  # a job of one pair for each hit
     pairs = zip(hits["query"], targets, strict=True)
     return [distance.alignment(queries.items[query], target) for query, target in pairs]

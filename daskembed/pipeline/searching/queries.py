@@ -117,7 +117,7 @@ class _Names:
 
     def __init__(self, store: Snapshot) -> None:
         table = store.records(["id", "symbol"])
-        self.ids = pd.Index(table["id"])
+        self.store, self.ids = store, pd.Index(table["id"])
         self.symbols = pd.Index(
             table["symbol"].astype(str).str.upper() if "symbol" in table else []
         )
@@ -132,7 +132,7 @@ class _Names:
         return pieces if term not in self and all(piece in self for piece in pieces) else [term]
 
     def rows(self, terms: list[str]) -> np.ndarray:
-        """In the order given. A name that repeats in the store gives all its records."""
+        """In the order given. A name that repeats in the store gives each of its distinct records."""
         parts = []
         for by_id, group in groupby(map(str.strip, terms), lambda term: term in self.ids):
             keys = list(group)
@@ -140,7 +140,10 @@ class _Names:
                 parts.append(self.ids.get_indexer_for(keys))
             else:
                 parts.append(self.symbols.get_indexer_for([key.upper() for key in keys]))
-        return np.concatenate(parts)
+        rows = np.concatenate(parts)
+        return rows[
+            ~pd.MultiIndex.from_arrays([self.ids[rows], self.store.index(rows)]).duplicated()
+        ]
 
     def like(self, term: str) -> list[str]:
         similar = self.ids.str.contains(term.strip(), case=False, regex=False)

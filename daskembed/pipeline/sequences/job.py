@@ -49,6 +49,7 @@ def map_sequences(job: SequenceJob) -> Store | Plan:
     recorded = jobs.recorded_settings(path, "sequences", job)
     with jobs.running(job):
         batch: SequenceBatch
+        distance: Distance
         if brings_distances(job):
             batch = GivenBatch(job, _reading(job))
             distance, settings = batch.distance, batch.distance.settings()
