@@ -112,3 +112,10 @@ def test_other_collections(tmp_path, caplog, source, options, metric):
     with caplog.at_level(logging.INFO, "daskembed"):
         de.map_sequences(source, tmp_path / "s", dry_run=True, **options)
     assert f"Distance: {metric}, as" in caplog.text
+
+
+def test_adding_the_first_input_again_repairs_its_turned_records(marker, tmp_path):
+    de.map_sequences(given(marker), tmp_path / "s", **QUICK)
+    (chunk,) = (path for path in (tmp_path / "s/sequences/text").rglob("0") if path.is_file())
+    chunk.unlink()
+    assert de.add(tmp_path / "s", given(marker)).sequences() == marker["forward"].tolist()

@@ -132,7 +132,7 @@ class _Names:
         return pieces if term not in self and all(piece in self for piece in pieces) else [term]
 
     def rows(self, terms: list[str]) -> np.ndarray:
-        """In the order given. A name that repeats in the store gives each of its distinct records."""
+        """In the order given. A name that repeats gives each of its distinct records."""
         parts = []
         for by_id, group in groupby(map(str.strip, terms), lambda term: term in self.ids):
             keys = list(group)

@@ -85,7 +85,10 @@ def _tell_fragments(batch: SequenceBatch, marker_length: int) -> None:
 
 def orient_added(store: Snapshot, batch: SequenceBatch) -> None:
     """Give added records a `strand`, if the store's own have one."""
-    if store.inputs[0].attrs.get("strands"):
+    if batch.number == 0 and turns_records(store):  # a repair must turn the very same records
+        marker = marker_sample(sort_sequences(set(batch.sequences) - {""}))
+        batch.turn(reversed_in_collection(batch.sequences, marker))
+    elif store.inputs[0].attrs.get("strands"):
         batch.turn(reversed_for(store, batch.sequences))
 
 
