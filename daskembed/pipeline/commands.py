@@ -111,8 +111,6 @@ def audit(options: Audit) -> Store:
         store = change.store
         if not (Store(store).edits.names() != "").any(axis=None):
             raise InputError(f"{store.path} has no labels to audit")
-        if "audit" in store.results and "calibration" not in store.summary("audit"):
-            store.withdraw("audit")  # of format 1, and made by another method
         change.recipe.put(NeighborsStep(), AuditStep(seed=options.seed))
         return change.apply()
 

@@ -94,11 +94,13 @@ class Batch(ABC):
         return True
 
     def read_as_in_format_1(self, store: Snapshot) -> None:
-        """The readers of format 1 kept fewer columns. Only those tell whether this is its input."""
+        """The readers of format 1 kept fewer columns. Keep to those, as its store does."""
         stored = [name for name in store.columns_of(0) if name != "length"] if store.inputs else []
         if self.table is not None and stored and set(stored) <= set(self.table):
+            self.table = self.table[[*stored, *self.table.columns.intersection(["length"])]]
+            self.table.attrs = {"made_ids": not store.inputs[0].has_ids}  # and knew no ranks
             digests = fingerprint("", np.empty(0), self.table[stored])
-            self.fingerprint["columns"] = digests["columns"]
+            self.fingerprint |= {part: digests[part] for part in ("labels", "columns")}
 
     def found_in(self, store: Snapshot, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Which of this input's records are among some stored ones, and which of those are here.
