@@ -38,8 +38,13 @@ def speed(_=None, n=3000):
     figure(f"Infix, all pairs of {n:,} 16S genes", measured, "2x at most", infix <= 2 * whole)
 
 
+def ltp_store(folder):
+    """Its distances take some minutes."""
+    return de.map_sequences(LTP, folder / "ltp.zarr", maps="laplacian", audit=False)
+
+
 def search(folder):
-    store = de.map_sequences(LTP, folder / "ltp.zarr")
+    store = ltp_store(folder)
     gene = real("16S")[0]
     queries = {
         "an ID": [store.table(["id"])["id"][0]],
@@ -65,7 +70,7 @@ def scored(genus, found):
 
 
 def whole(folder):
-    share = same_genus(de.map_sequences(LTP, folder / "ltp.zarr")).mean()
+    share = same_genus(ltp_store(folder)).mean()
     figure("LTP: the nearest record has the same genus", f"{share:.3f}", "0.945", share >= 0.945)
 
 
