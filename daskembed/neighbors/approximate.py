@@ -196,7 +196,7 @@ def _sample(n: int) -> np.ndarray:
 
 def _bounded_keys(bounds: np.ndarray, width: int) -> np.ndarray:
     """Rows with no neighbour yet, which take none beyond their bounds."""
-    return np.repeat(make_keys(bounds, np.int64(INDEX_BITS))[:, None], width, axis=1)
+    return np.repeat(make_keys(bounds, np.array(INDEX_BITS))[:, None], width, axis=1)
 
 
 def _start_from(known: Neighbors, leaves: Leaves, keys: np.ndarray) -> None:

@@ -59,9 +59,14 @@ class Costs:
         approximate = setup + self.approximate(n_queries, n_references)
         return self.exact(n_queries, n_references) <= max(CHEAP_SECONDS, 2 * approximate)
 
+    def prefer_exact_graph(self, n: int, n_old: int = 0) -> bool:
+        """For n items among each other, of which `n_old` have their graph already."""
+        # A new item meets an old one from both sides, and every old one takes part in the rounds.
+        return self.prefer_exact(min(n, 2 * (n - n_old)), n, setup=_QUERY_SECONDS * n_old)
+
     def graph(self, n: int) -> float:
         """The neighbours of n items among each other, by the search that would be chosen."""
-        return self.exact(n, n) if self.prefer_exact(n, n) else self.approximate(n, n)
+        return self.exact(n, n) if self.prefer_exact_graph(n) else self.approximate(n, n)
 
 
 def graph_seconds(size: Size) -> float:

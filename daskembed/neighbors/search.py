@@ -93,9 +93,8 @@ def find_others(
     `known` is the answer for the first items alone. The other options save work.
     """
     n, costs = len(items), costs or Costs.among(items, distance)
-    n_new = n if known is None else n - len(known.indices)
-    # Exact search meets a pair of an old and a new item from both sides.
-    if k <= _MOST_NEIGHBORS and not costs.prefer_exact(min(n, 2 * n_new), n):
+    n_old = 0 if known is None else len(known.indices)
+    if k <= _MOST_NEIGHBORS and not costs.prefer_exact_graph(n, n_old):
         from daskembed.neighbors.approximate import approximate_others
 
         landmarks = landmarks or partial(Landmarks.among, items, distance)

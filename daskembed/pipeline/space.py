@@ -112,7 +112,7 @@ class Space:
     @property
     def searches_exactly(self) -> bool:
         """Whether `search` finds the whole graph exactly."""
-        return self.costs.prefer_exact(self.n_items, self.n_items)
+        return self.costs.prefer_exact_graph(self.n_items)
 
     @cached_property
     def costs(self) -> Costs:

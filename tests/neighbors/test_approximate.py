@@ -142,7 +142,7 @@ def test_recall_counts_ties_and_ignores_unfilled_places():
     [(5000, 1500, True), (100_000, 1500, False), (20_000, 250, True), (1_000_000, 250, False)],
 )
 def test_exact_search_is_kept_where_it_is_cheap(n, length, exact):
-    assert Costs.of(np.full(8192, length), EDIT).prefer_exact(n, n) == exact
+    assert Costs.of(np.full(8192, length), EDIT).prefer_exact_graph(n) == exact
 
 
 def test_the_public_graph_ignores_input_order_and_counts_copies(items, monkeypatch, caplog):
@@ -151,7 +151,7 @@ def test_the_public_graph_ignores_input_order_and_counts_copies(items, monkeypat
     assert (de.kneighbors_graph(x, 5, exact=False) != exact).nnz == 0
 
     monkeypatch.setattr(costs, "_LEAF_SIZES", (LEAF,))
-    monkeypatch.setattr(Costs, "prefer_exact", lambda *_: False)
+    monkeypatch.setattr(Costs, "prefer_exact", lambda *_, **__: False)
     with caplog.at_level("INFO", "daskembed"):
         graph = de.kneighbors_graph(x, 5, exact=False)
     assert "of the 5 nearest, on a sample of" in caplog.text

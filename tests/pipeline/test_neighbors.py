@@ -17,7 +17,7 @@ JOB = {"maps": "laplacian", "landmarks": 200, "metric": "normalized_levenshtein"
 def costly_pairs():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(costs, "_LEAF_SIZES", (64,))
-        patch.setattr(costs.Costs, "prefer_exact", lambda self, n, *_: self.always_exact or n < 50)
+        patch.setattr(costs.Costs, "prefer_exact", lambda self, *_, **__: self.always_exact)
         yield
 
 

@@ -31,7 +31,7 @@ class NeighborsStep(Step):
         graph = 8 * N_NEIGHBORS * size.n_items
         items = 8 * size.n_times * size.n_items if size.lengths is None else size.lengths.sum()
         return Cost(
-            memory=3 * graph + 1500 * size.n_items + items,
+            memory=2 * graph + 1000 * size.n_items + items,
             disk=graph if size.exact else graph * (1 + _USUAL_ROUNDS),
             shared_seconds=graph_seconds(size),
         )
