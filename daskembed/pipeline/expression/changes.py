@@ -38,8 +38,9 @@ class ChangesStep(GrowingStep):
 
     def cost(self, size: Size) -> Cost:
         block = min(size.n_items, BLOCK_ROWS) * (24 * size.n_times + 200)
+        noise = 100 * max(500 * size.n_times, min(4000 * size.n_times, 2e6))
         return Cost(
-            memory=local_threads() * block + 40 * min(size.n_items, MAX_RANKED) + 60e6,
+            memory=local_threads() * block + noise + 40 * min(size.n_items, MAX_RANKED),
             disk=17 * size.n_items,
             local_seconds=0.3,
             shared_seconds=3e-8 * size.n_items * size.n_times,

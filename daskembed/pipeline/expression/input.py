@@ -29,7 +29,7 @@ from daskembed.wording import counted
 
 Result = TypeVar("Result")
 
-MAX_FITTED_GENES, _N_RUNS = 200_000, 50
+_N_RUNS = 50
 
 
 @dataclass(frozen=True)
@@ -87,12 +87,17 @@ class ProfileBatch(Batch):
     def excluded(self) -> np.ndarray:
         return np.flatnonzero([] if self.table is None else self.table["status"] != "ok")
 
+    @property
+    def n_fitted(self) -> int:
+        """How many genes tell the kind of values and the size factors: any whole genome does."""
+        return min(len(self), int(np.clip(8_000_000 // self.values.shape[1], 70_000, 250_000)))
+
     def fitted_genes(self) -> tuple[np.ndarray, np.ndarray]:
         """Rows and their values: all, or of a huge input, runs that are spread evenly over it."""
         runs = [slice(0, len(self))]
-        if len(self) > MAX_FITTED_GENES:
+        if len(self) > self.n_fitted:
             starts = np.arange(_N_RUNS) * len(self) // _N_RUNS
-            runs = [slice(start, start + MAX_FITTED_GENES // _N_RUNS) for start in starts.tolist()]
+            runs = [slice(start, start + self.n_fitted // _N_RUNS) for start in starts.tolist()]
         rows = np.concatenate([np.arange(run.start, run.stop) for run in runs])
         # A copy, so that a run does not keep its whole chunk in memory.
         values = np.concatenate(dask.compute(*(self.values[run].copy() for run in runs)))
@@ -121,7 +126,7 @@ class ProfileBatch(Batch):
         self.values = self.values[rows]
 
     def n_bytes(self) -> float:
-        working = 48 * min(len(self), MAX_FITTED_GENES) * self.values.shape[1]
+        working = 40 * self.n_fitted * self.values.shape[1]
         if isinstance(self.values, np.ndarray):
             return working + self.values.nbytes
         return working + local_threads() * 16 * int(np.prod(self.values.chunksize))
