@@ -5,6 +5,7 @@ from typing import Any
 import daskembed as de
 from daskembed import defaults
 from daskembed.cli.terminal import aligned, cell
+from daskembed.wording import counted
 
 _MAX_LISTED = 24
 _SILHOUETTE_RULE = (
@@ -55,7 +56,7 @@ def _changes(changes: dict[str, Any], found: dict[str, Any]) -> str:
     if changes["min_change"]:
         tests.append(f"over a range of {changes['min_change']:g} or more")
     line = f"{changes['changing']:,} of {changes['usable']:,} genes change"
-    line += f" {', and '.join(tests)}." if tests else "."
+    line += f" ({'; '.join(tests)})." if tests else "."
     if found["k"] and not changes["structure"]:
         return f"{line} They show no structure, so these clusters only slice noise."
     if found["all_genes"]:
@@ -102,7 +103,7 @@ def _clusters(found: dict[str, Any], measure: str) -> list[str]:
     sampled = " (from a sample)" if "s1" in found["sampled"] else ""
     sizes = [f"{size:,}" for size in found["sizes"]]
     lines = [
-        f"{found['k']} cluster{'' if found['k'] == 1 else 's'} under {measure} "
+        f"{counted(found['k'], 'cluster')} under {measure} "
         f"(k: {found['k_from']}); silhouette S1 {cell(found['s1'])}{sampled}.",
         f"Sizes: {', '.join(sizes if len(sizes) <= _MAX_LISTED else [*sizes[:_MAX_LISTED], '...'])}"
         + (f"; {found['unassigned']:,} in none." if found["unassigned"] else "."),

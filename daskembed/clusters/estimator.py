@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils import check_random_state
-from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
+from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from daskembed.clusters.kmeans import Clustering, Points, kmeans
 from daskembed.distances.measures import measure_named
@@ -21,12 +21,38 @@ def validated_profiles(estimator: BaseEstimator, X: Any, reset: bool) -> Any:
     return validate_data(estimator, X, reset=reset, dtype=floats, ensure_all_finite=False)
 
 
+def _weights(given: Any, n_rows: int) -> np.ndarray:
+    given = np.full(n_rows, given) if np.isscalar(given) else given
+    weights = check_array(given, ensure_2d=False, dtype=np.float64, input_name="sample_weight")
+    if weights.shape != (n_rows,):
+        raise InputError(f"sample_weight must hold {n_rows} numbers, not {weights.shape}")
+    if not weights.any():
+        raise InputError("sample_weight must hold a weight that is not zero")
+    return weights
+
+
 class KMeans(ClusterMixin, BaseEstimator):
     """k-means of raw profiles under a measure. Dask and Zarr arrays may exceed memory.
 
-    `init` is "k-means++" or an array of `n_clusters` raw profiles. After `fit`, `labels_` holds
-    -1 for rows on which the measure is undefined, and `cluster_centers_` are points of the
-    measure: unit vectors under a correlation.
+    After `fit`, `labels_` holds -1 for rows on which the measure is undefined, and
+    `cluster_centers_` are points of the measure: unit vectors under a correlation.
+
+    Parameters
+    ----------
+    n_clusters
+        How many clusters to make.
+    measure
+        An expression measure, or "plain" for ordinary k-means.
+    init
+        "k-means++", or an array of `n_clusters` raw profiles.
+    n_init
+        How many k-means++ starts compete.
+    max_iter
+        The most iterations that one start takes.
+    tol
+        The shift of the centres at which it stops, relative to the points' variance.
+    random_state
+        The same seed gives the same clusters.
     """
 
     def __init__(
@@ -52,7 +78,7 @@ class KMeans(ClusterMixin, BaseEstimator):
         X = validated_profiles(self, X, reset=True)
         if X.shape[1] < 2 and self.measure != "plain":
             raise InputError("a profile needs 2 time points or more, not n_features=1")
-        weights = None if sample_weight is None else _check_sample_weight(sample_weight, X)
+        weights = None if sample_weight is None else _weights(sample_weight, X.shape[0])
         seed = self.random_state
         if not isinstance(seed, int | np.integer):
             seed = check_random_state(seed).randint(2**31)

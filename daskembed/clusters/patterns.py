@@ -10,7 +10,7 @@ from statistics import NormalDist
 import numpy as np
 
 from daskembed.clusters.kmeans import Points, kmeans
-from daskembed.clusters.validation import content_hashes
+from daskembed.clusters.validation import content_hashes, n_distinct
 from daskembed.distances.measures import MEASURES
 from daskembed.profiles.design import Design
 
@@ -96,7 +96,7 @@ def structure_score(profiles: np.ndarray, design: Design, seed: int) -> float | 
     shuffled = np.resize(profiles, _null_shape(profiles))
     shuffled[:, design.free] = rng.permuted(shuffled[:, design.free], axis=1)
     if design.control is not None:  # noise is as often below the control as above it
-        shuffled *= rng.choice(np.float32([-1, 1]), (len(shuffled), 1))
+        shuffled *= rng.choice([-1, 1], (len(shuffled), 1))
     # For noise, -log p has mean 1 and variance 1. Each half scores the other, which doubles that.
     error = np.sqrt(2 / len(profiles) + 1 / len(shuffled))
     crowdings = _crowdings(profiles, shuffled, seed)
@@ -111,7 +111,9 @@ def _null_shape(profiles: np.ndarray) -> tuple[int, int]:
 
 
 def _can_tell(profiles: np.ndarray, design: Design) -> bool:
-    return len(profiles) >= _MIN_GENES and np.count_nonzero(design.free) >= _MIN_POINTS
+    """Copies count once: they fall in the same half, and so cannot vouch for each other."""
+    n_genes = n_distinct(profiles, MEASURES["plain"])
+    return n_genes >= _MIN_GENES and int(design.free.sum()) >= _MIN_POINTS
 
 
 @dataclass(frozen=True)

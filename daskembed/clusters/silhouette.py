@@ -34,6 +34,19 @@ def silhouette_score(
     measures need every pair, so past `sample_size` rows they use a sample: see `Score`. The count
     measures do not compare two genes, and are judged by the Euclidean distance of N-points.
 
+    Parameters
+    ----------
+    X
+        Genes by time points, in NumPy, Dask or Zarr.
+    labels
+        Each row's cluster, as a number or as text.
+    measure
+        An expression measure, or "plain" for the Euclidean distance of the values.
+    sample_size, seed
+        The most rows that are compared pair by pair, and what draws them.
+
+    Examples
+    --------
     >>> round(silhouette_score([[0], [1], [9], [10]], [0, 0, 1, 1], "plain"), 3)
     0.889
     """
@@ -113,7 +126,7 @@ def _from_pairs(
         return ((between - within)[counted] / larger[counted]).sum()
 
     score = Score(sum(in_threads(summed, spans(len(points), 128))) / len(points))
-    score.sampled = len(points) * sampled
+    score.sampled = len(points) if sampled else 0
     return score
 
 

@@ -111,7 +111,8 @@ def make_time_course(
     levels = np.repeat(levels, replicates, axis=1)
     values = rng.normal(levels, noise * rng.lognormal(0, 0.2, (n_genes, 1)))
     if counts:
-        values = rng.poisson(2 ** (values + rng.uniform(-1, 1, values.shape[1])))
+        means = 2 ** (values + rng.uniform(-1, 1, values.shape[1]))
+        values = np.asarray(rng.poisson(means))
     names = [f"{hour}h" for hour in range(n_times)]
     if replicates > 1:
         names = [f"{name}_r{number + 1}" for name in names for number in range(replicates)]

@@ -51,10 +51,10 @@ def test_noise_has_no_structure(draw, n_times):
     assert not Structure.of(X, len(X), unreplicated(X), 0).found
 
 
-def test_rare_patterns_and_shuffles_of_one_pattern_are_structure():
+def test_shuffles_of_one_pattern_copies_and_rare_patterns_are_structure():
     rng = np.random.default_rng(0)
     spikes = rng.normal(np.eye(6)[rng.integers(0, 6, 600)], 0.15).astype(np.float32)
-    for X in spikes, planted(2000, 3, 10, unchanged=0.9)[0]:
+    for X in spikes, np.tile(spikes[:3], (50, 1)), planted(2000, 3, 10, unchanged=0.9)[0]:
         assert Structure.of(X, len(X), unreplicated(X), 0).found
 
 

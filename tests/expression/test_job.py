@@ -324,6 +324,7 @@ def test_compare_reads_a_store_or_a_table(made, course):
     table = de.compare(made).set_index("measure")
     assert len(table) == 8 and (table["k"] == 4).all() and (table["label_agreement"] > 0.9).all()
     assert table["s1"]["pcc"] == pytest.approx(made.summary(CLUSTERS)["s1"])
+    assert table["s2"]["pcc"] == pytest.approx(made.summary("validation")["pca"]["s2"])
     assert table["prediction"].is_monotonic_decreasing and table["rank"].iloc[0] == 1
     for measure, score in made.summary(CLUSTERS)["prediction"].items():
         assert table["prediction"][measure] == score

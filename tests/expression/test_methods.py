@@ -92,6 +92,12 @@ def test_pca_agrees_with_scikit_learn(course, formulas, small_blocks):
     np.testing.assert_allclose(ours.transform(X), expected, atol=1e-9)
 
 
+def test_pca_of_few_genes_on_a_long_course(formulas):
+    X = np.random.default_rng(0).gamma(2, size=(10, 300))
+    expected = PCA(2, svd_solver="full").fit_transform(formulas.points(X, "F"))
+    np.testing.assert_allclose(abs(de.PCAF().fit_transform(X)), abs(expected), atol=1e-9)
+
+
 def test_spreading_follows_the_formula(profiles):
     X = np.vstack([profiles, profiles[:20]])
     axes, spread = de.PCAF().fit_transform(X), de.PCAF(spread=True).fit_transform(X)

@@ -148,7 +148,8 @@ def _judged(
     sample, profiles, labels = genes.sample, genes.sample.profiles, genes.labels
     clusters = validation.clustered(profiles, measure, k, seed)
     values = measure.values(profiles)
-    projection = fit_pca(values, measure.between_genes.space, 2)[0]
+    space = "Z" if measure.name == "pcc" else measure.between_genes.space
+    projection = fit_pca(values, space, 2)[0]
     s1 = silhouette(profiles, clusters, measure)
     notes = [f"from a sample of {counted(len(profiles), 'gene')}"] if sample.partial else []
     if s1 and s1.sampled:

@@ -82,7 +82,7 @@ def read_matching(
         return records, _matched(name, Course.of(records), stored, in_order)
     except InputError:
         with suppress(InputError):
-            as_stored = {"columns": stored.samples, "keep_order": True}
+            as_stored: dict[str, Any] = {"columns": stored.samples, "keep_order": True}
             records = read_expression(source, **as_stored | reading)
             return records, _matched(name, Course.of(records), stored)
         raise
