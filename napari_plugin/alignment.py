@@ -1,41 +1,34 @@
-"""Two sequences, one over the other, with the fewest edits between them."""
+"""An alignment of two sequences, one over the other."""
 
 import html
 import re
+from typing import Any
 
-from Bio.Seq import reverse_complement
 from qtpy.QtGui import QFontDatabase
 from qtpy.QtWidgets import QTextEdit
-from rapidfuzz.distance import Levenshtein
+
+from daskembed.wording import counted
 
 _MOST_SHOWN = 6000  # columns; Qt is slow to lay out more
 
 
-def align(first: str, second: str) -> tuple[str, str]:
-    """Both, with "-" for gaps."""
-    top, bottom = [], []
-    for step in Levenshtein.opcodes(first, second):
-        above, below = first[step.src_start : step.src_end], second[step.dest_start : step.dest_end]
-        top.append(above.ljust(len(below), "-"))
-        bottom.append(below.ljust(len(above), "-"))
-    return "".join(top), "".join(bottom)
-
-
-class Alignment(QTextEdit):
+class AlignmentView(QTextEdit):
     def __init__(self) -> None:
         super().__init__(readOnly=True, placeholderText="Finding the nearest neighbours…")
         self._family = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont).family()
 
-    def compare(self, names: tuple[str, str], first: str, second: str, reverse: bool) -> None:
-        second = reverse_complement(second) if reverse else second
-        top, bottom = align(first, second)
+    def compare(self, query: str, target: str, strand: str, alignment: Any) -> None:
+        """`alignment` is one that `daskembed.search` gives, of the records with these IDs."""
+        turned = ", reverse complement" if strand == "-" else ""
         title = (
-            f"{names[0]} ({len(first):,}) over {names[1]} ({len(second):,}"
-            f"{', reverse complement' * reverse}): {Levenshtein.distance(first, second):,} edits"
+            f"{query} ({alignment.query_length:,}{turned}) over {target} "
+            f"({alignment.target_length:,}): {counted(alignment.edits, 'edit')}"
         )
-        if len(top) > _MOST_SHOWN:
+        if len(alignment.query) > _MOST_SHOWN:
             title += f"; the first {_MOST_SHOWN:,} columns"
-        blocks = "\n\n".join(_blocks(top[:_MOST_SHOWN], bottom[:_MOST_SHOWN], self._columns()))
+        top, bottom = alignment.query[:_MOST_SHOWN], alignment.target[:_MOST_SHOWN]
+        places = [alignment.query_start + 1, alignment.target_start + 1]
+        blocks = "\n\n".join(_blocks(top, bottom, places, self._columns()))
         style = f"font-family: {self._family}, monospace; font-size: 11px"
         self.setHtml(f"<p>{html.escape(title)}</p><pre style='{style}'>{blocks}</pre>")
 
@@ -44,8 +37,8 @@ class Alignment(QTextEdit):
         return max((self.width() - 24) // 7 - 6, 20) // 10 * 10
 
 
-def _blocks(top: str, bottom: str, width: int) -> list[str]:
-    blocks, places = [], [1, 1]
+def _blocks(top: str, bottom: str, places: list[int], width: int) -> list[str]:
+    blocks = []
     for start in range(0, len(top), width):
         pair = top[start : start + width], bottom[start : start + width]
         same = "".join("=" if a == b else "x" for a, b in zip(*pair, strict=True))

@@ -1,22 +1,31 @@
 """The Explorer dock: choose the map and its colours, search, select and export."""
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
+import numpy as np
 from qtpy.QtCore import Qt
 from qtpy.QtWidgets import QCheckBox, QFileDialog, QFormLayout, QLineEdit, QSlider, QWidget
 
 import daskembed as de
-from daskembed.wording import counted
+from daskembed.wording import counted, listed
 
 from .legend import Legend
 from .picture import save_picture
+from .search import pasted_sequence
 from .session import Session
+from .state import Query
 from .widgets import button, choice, note, refill, row, stack
 from .window import bind
 
-_FASTA = ["FASTA (*.fasta)"]
+_FASTA = "FASTA (*.fasta)"
+_STYLES = {
+    "FASTA, with the headers as they came (*.fasta)": "original",
+    "FASTA for SINTAX (*.fasta)": "sintax",
+    "FASTA for DADA2 (*.fasta)": "dada2",
+    "FASTA for QIIME, with a taxonomy table (*.fasta)": "qiime",
+}
 _TABLES = ["CSV (*.csv)", "TSV (*.tsv)", "Excel (*.xlsx)", "Parquet (*.parquet)"]
 _SIZE_STEP = 2**0.25
 
@@ -31,6 +40,9 @@ class Explorer(QWidget):
         self.lasso = QCheckBox("Lasso (L)", toolTip="Drag round points. Shift adds to them.")
         self.neighbor_map = QCheckBox("Neighbour map")
         self.neighbor_map.setToolTip("Lines to each nearest (red) and second nearest (blue)")
+        self.names = QCheckBox("Names", checked=session.names.wanted)
+        self.names.setToolTip("Write each class's name on its island")
+        self.reference = button("Export reference…", self._ask_reference, "Every record, corrected")
         self.message = note()
         self._lay_out()
         self.maps.textActivated.connect(self.show_map)
@@ -38,8 +50,10 @@ class Explorer(QWidget):
         self.query.returnPressed.connect(self.search)
         self.sizes.valueChanged.connect(self._resize_points)
         self.lasso.toggled.connect(session.pointer.set_lasso)
+        self.names.toggled.connect(session.names.set_wanted)
         self.neighbor_map.toggled.connect(self._draw_neighbor_map)
         bind(self, "L", self.lasso.click)
+        bind(self, "G", self.select_group)
         bind(self, "Ctrl+F", self._start_search)
         session.opened.connect(self._on_opened)
         session.map_changed.connect(self._on_map)
@@ -63,15 +77,15 @@ class Explorer(QWidget):
         fields.setLayout(form)
         classes = row(
             button("Show all", self.legend.show_all),
-            button("Show only", self.legend.show_only_chosen, "Hide all but the chosen classes"),
+            button("Show only", self.legend.show_only_chosen, "Hide all but the selection"),
             button("Deselect", lambda: self.session.select([])),
         )
         files = row(
             button("Export…", self._ask_export, "The selection, or all, as FASTA or a table"),
             button("Save picture…", self._ask_picture),
         )
-        tools = row(self.lasso, self.neighbor_map)
-        stack(self, fields, tools, self.legend, classes, files, self.message)
+        tools = row(self.lasso, self.names, self.neighbor_map)
+        stack(self, fields, tools, self.legend, classes, files, self.reference, self.message)
 
     def show_map(self, name: str) -> None:
         layers = self.session.layers(self.session.records)
@@ -82,21 +96,42 @@ class Explorer(QWidget):
         session, text = self.session, self.query.text()
         if not text.strip():
             session.select([])
-        elif len(rows := session.records.find(text)):
-            session.select(rows)
-            self.legend.setFocus()  # so that keys curate, and do not type
-        elif sequence := session.records.as_sequence(text):
-            self.message.setText("Comparing the sequence with every record…")
-            session.search(lambda hits: self._show_hits(sequence, hits), query={"query": sequence})
+            return
+        found, store = session.records.search.find(text), session.records.store
+        if len(found.rows):
+            self._show(found.rows)
+            if found.missing:
+                self.message.setText(f"{self.message.text()} Not found: {listed(found.missing)}.")
+        elif store.kind == "sequences" and (
+            letters := pasted_sequence(text, store.settings["alphabet"])
+        ):
+            self.message.setText("Comparing the sequence with the records…")
+            labelled = len(session.records.label_colors) > 1
+            session.in_background(partial(_look_up, letters, labelled), self._show_query)
         else:
+            session.select([])
             self.message.setText(f"No record matches {text.strip()[:60]!r}.")
+
+    def select_group(self) -> None:
+        """Widen the selection to its groups or, in a store with none, to its clusters."""
+        table = self.session.records.table
+        if column := next((name for name in ("group", "cluster") if name in table), None):
+            chosen = table[column].iloc[self.session.selection]
+            self._show(np.flatnonzero(table[column].isin(chosen[chosen >= 0])))
 
     def export(self, path: str) -> None:
         records, rows = self.session.records, self.session.selection
         with self.session.reporting():
-            records.require_current()
             de.export(records.store, path, rows=rows if len(rows) else None)
             self.message.setText(f"Wrote {counted(len(rows) or len(records), 'record')} to {path}.")
+
+    def export_reference(self, path: str, style: str) -> None:
+        """Every record, whatever is selected."""
+        table = self.session.records.table
+        with self.session.reporting():
+            de.export(self.session.records.store, path, style=style)
+            corrected = int(table["review"].isin(["set", "accepted"]).sum())
+            self.message.setText(f"Wrote the reference to {path}, with {corrected:,} corrected.")
 
     def save_picture(self, path: str) -> None:
         with self.session.reporting():
@@ -104,15 +139,23 @@ class Explorer(QWidget):
             self.message.setText(f"Wrote {path}.")
 
     def _ask_export(self) -> None:
-        kinds = _TABLES + _FASTA * (self.session.records.store.kind == "sequences")
-        if path := self._ask_path("Export records", kinds):
+        sequences = self.session.records.store.kind == "sequences"
+        path, _ = self._ask_path("Export records", [*_TABLES, _FASTA] if sequences else _TABLES)
+        if path:
             self.export(path)
 
+    def _ask_reference(self) -> None:
+        styles = list(_STYLES) if self.session.records.ranks else list(_STYLES)[:1]
+        path, kind = self._ask_path("Export the corrected reference", styles)
+        if path:
+            self.export_reference(path, _STYLES[kind])
+
     def _ask_picture(self) -> None:
-        if path := self._ask_path("Save the view", ["PNG (*.png)", "JPEG (*.jpg)"]):
+        path, _ = self._ask_path("Save the view", ["PNG (*.png)", "JPEG (*.jpg)"])
+        if path:
             self.save_picture(path)
 
-    def _ask_path(self, title: str, kinds: list[str]) -> str:
+    def _ask_path(self, title: str, kinds: list[str]) -> tuple[str, str]:
         """The dialog adds the suffix itself, so that it warns before it replaces that file."""
         dialog = QFileDialog(self, title, filter=";;".join(kinds))
         dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
@@ -122,16 +165,22 @@ class Explorer(QWidget):
 
         use_suffix(kinds[0])
         dialog.filterSelected.connect(use_suffix)
-        return dialog.selectedFiles()[0] if dialog.exec() else ""
+        path = dialog.selectedFiles()[0] if dialog.exec() else ""
+        return path, dialog.selectedNameFilter()
 
     def _start_search(self) -> None:
         self.parentWidget().raise_()
         self.query.setFocus()
         self.query.selectAll()
 
-    def _show_hits(self, sequence: str, hits: pd.DataFrame) -> None:
-        self.session.select(hits["row"], query=(sequence, hits))
-        self.message.setText(f"Selected the {len(hits)} records nearest to the sequence.")
+    def _show(self, rows: np.ndarray, query: Query | None = None) -> None:
+        self.session.select(rows, query=query)
+        self.session.pointer.bring_into_view()
+        self.session.pointer.parentWidget().setFocus()  # so that keys curate, and do not type
+
+    def _show_query(self, query: Query) -> None:
+        self._show(query.hits["row"].to_numpy(), query)
+        self.message.setText(f"Selected the {len(query.hits)} records nearest to the sequence.")
 
     def _resize_points(self, step: int) -> None:
         layer = self.session.layer
@@ -158,6 +207,7 @@ class Explorer(QWidget):
             self.legend.clear()
             self.message.setText("Drop a store on the window, or make one in the Run dock.")
         else:
+            self.reference.setVisible(self.session.records.store.kind == "sequences")
             self._on_selected()
 
     def _on_map(self) -> None:
@@ -168,7 +218,7 @@ class Explorer(QWidget):
 
     def _on_recolored(self) -> None:
         records = self.session.records
-        names = dict.fromkeys([*records.descriptive_columns[1:], *records.table])
+        names = dict.fromkeys([*records.ranks, *records.descriptive_columns[1:]])
         refill(self.columns, names, self.session.column)
 
     def _on_selected(self) -> None:
@@ -179,3 +229,9 @@ class Explorer(QWidget):
         if len(session.selection):
             text = f"Selected {len(session.selection):,} of {len(session.records):,} records"
         self.message.setText(f"{text}.")
+
+
+def _look_up(sequence: str, labelled: bool, store: de.Store) -> Query:
+    source = {"query": sequence}
+    hits = de.search(store, source, alignments=True)
+    return Query(sequence, hits, de.classify(store, source).iloc[0] if labelled else None)

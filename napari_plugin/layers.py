@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 import daskembed as de
+from daskembed.output.selection import best_map
 
 from .records import Records
 
@@ -17,11 +18,13 @@ WORLD = 1000.0
 
 
 def map_layers(path: str | os.PathLike) -> list[LayerData]:
-    """The store's first map comes last, and so on top. It alone is visible."""
+    """The most trustworthy map comes last, and so on top. It alone is visible."""
     records = Records(de.open(path))
-    if not (names := records.store.maps):
+    if not records.store.maps:
         raise de.StoreError(f"{records.store.path} has no map; make one with `daskembed embed`")
-    return [_layer(records, name, visible=name == names[0]) for name in reversed(names)]
+    best = best_map(records.store)
+    others = [name for name in reversed(records.store.maps) if name != best]
+    return [_layer(records, name, visible=name == best) for name in [*others, best]]
 
 
 def _layer(records: Records, name: str, visible: bool) -> LayerData:

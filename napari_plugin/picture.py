@@ -19,8 +19,9 @@ def save_picture(session: Session, path: str) -> None:
     picture.fill(QColor("white"))
     painter = QPainter(picture)
     painter.drawImage(0, 0, QImage(pixels.tobytes(), width, height, QImage.Format.Format_RGBX8888))
-    painter.translate(width, 0)
     painter.scale(ratio, ratio)
+    session.names.draw(painter)
+    painter.translate(width / ratio, 0)
     _draw_legend(painter, session, room=int(height / ratio) // _LINE - 3)
     painter.end()
     if not picture.save(path):
@@ -29,8 +30,9 @@ def save_picture(session: Session, path: str) -> None:
 
 def _draw_legend(painter: QPainter, session: Session, room: int) -> None:
     coloring, font = session.coloring, QFont()
-    entries = zip(coloring.names, coloring.class_colors, coloring.sizes, strict=True)
-    classes = [entry for entry in entries if entry[2] and entry[0] not in session.hidden]
+    sizes = np.bincount(coloring.codes[~session.hidden], minlength=len(coloring.names))
+    entries = zip(coloring.names, coloring.class_colors, sizes, strict=True)
+    classes = [entry for entry in entries if entry[2]]
     font.setPixelSize(13)
     painter.setFont(font)
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)

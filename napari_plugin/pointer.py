@@ -55,11 +55,17 @@ class Pointer(QWidget):
         return (seen[1:] - seen[0]).T @ points.T + seen[0][:, None]
 
     def bring_into_view(self) -> None:
-        """Move the camera to the first selected point, if that is off the canvas."""
+        """Move the camera, and zoom out if need be, until the whole selection is on the canvas."""
         layer, places = self._state.layer, self._state.places(self._state.selection)
-        point = layer.data[places[places >= 0][:1]]
-        if len(point) and not self._canvas.rect().contains(*map(int, self.pixels(point)[:, 0])):
-            self._state.viewer.scene.camera.center = tuple(layer.data_to_world(point[0]))
+        points = layer.data[places[places >= 0]]
+        pixels, size = (
+            self.pixels(points).T,
+            np.array([self._canvas.width(), self._canvas.height()]),
+        )
+        if ((pixels < 0) | (pixels > size)).any():
+            camera = self._state.viewer.scene.camera
+            camera.center = tuple(layer.data_to_world((points.min(0) + points.max(0)) / 2))
+            camera.zoom /= max(1, np.max(np.ptp(pixels, axis=0) / size) / 0.9)
 
     def row_at(self, at: QPointF) -> int | None:
         layer = self._state.layer
@@ -139,6 +145,8 @@ class Pointer(QWidget):
         lines = [table.at[row, "id"], table.at[row, "label"]]
         if column not in ("id", "label"):
             lines.append(f"{column}: {table.at[row, column]!s}")
+        if description := self._state.records.description:
+            lines.append(table.at[row, description])
         text = html.escape("\n".join(line[:200] for line in lines if line))
         at = self._canvas.mapToGlobal(self._at.toPoint())
         QToolTip.showText(at, f"<p style='white-space: pre'>{text}</p>", self._canvas)

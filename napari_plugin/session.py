@@ -12,9 +12,10 @@ from daskembed.wording import counted
 
 from . import window
 from .layers import LayerData, map_layers
+from .names import Names
 from .overlays import Overlays
 from .pointer import Pointer
-from .records import EDITED, Records
+from .records import Records
 from .state import NO_ROWS, State
 
 
@@ -24,6 +25,7 @@ class Session(State):
     def __init__(self, viewer: Any) -> None:
         super().__init__(viewer)
         self.overlays, self.pointer = Overlays(self), Pointer(self)
+        self.names = Names(self, self.pointer)
         self._searcher, self._search = ThreadPoolExecutor(1), Future[Any]()
         self._answered.connect(self._deliver)
         self.selected.connect(self._on_selected)
@@ -63,7 +65,9 @@ class Session(State):
         self.overlays.clear()
         self.layer, self.records = layer, layer.metadata["daskembed"]
         if old is None or not _same_records(old, self.records):
-            self.selection, self.column, self.hidden = NO_ROWS, "", set()
+            self.selection, self.column = NO_ROWS, ""
+        if old is not self.records:
+            self.hidden = np.zeros(len(self.records), bool)
         name = layer.metadata["map"]
         if self.column not in self.records.table:
             self.column = self.records.default_column(name)
@@ -85,37 +89,39 @@ class Session(State):
         self.recolored.emit()
 
     def color_by(self, column: str) -> None:
-        if column != self.column:
-            self.column, self.hidden = column, set()
+        self.column = column
         self._paint()
         self.recolored.emit()
 
-    def hide(self, classes: set[str]) -> None:
-        self.hidden = classes
+    def hide(self, hidden: np.ndarray) -> None:
+        """Hide the records of this mask, and show the others."""
+        self.hidden = hidden
         self._paint()
+        self.hid.emit()
 
-    def set_label(self, rows: np.ndarray, labels: Any, review: str = "set") -> bool:
-        """Whether the edit was saved."""
+    def edit(self, rows: np.ndarray, change: Callable[[], Any]) -> bool:
+        """Make a change of these rows in the store, and show it. Whether it was saved."""
         with self.reporting():
-            self.records.require_current()
-            self.records.store.edits.set_label(rows, labels, review)
+            change()
             self._show_edit(rows)
-            self.said.emit(f"Saved the label of {counted(len(rows), 'record')}.")
             return True
         return False
 
+    def set_label(self, rows: np.ndarray, label: str, rank: str | None = None) -> bool:
+        return self.edit(rows, lambda: self.records.store.edits.set_label(rows, label, rank=rank))
+
     def undo(self) -> None:
         with self.reporting():
-            self.records.require_current()
             if len(rows := self.records.store.edits.undo()):
                 self._show_edit(rows)
                 self.select(rows)
+                self.pointer.bring_into_view()
             self.said.emit(f"Undid the last edit of {counted(len(rows), 'record')}.")
 
-    def search(self, then: Callable[[Any], None], **query: Any) -> None:
-        """Find true nearest neighbours off the window's thread. Only the latest search answers."""
+    def in_background(self, work: Callable[[de.Store], Any], then: Callable[[Any], None]) -> None:
+        """Read the store off the window's thread. Only the latest request is answered."""
         self._search.cancel()
-        self._search = self._searcher.submit(_nearest, self.records, query)
+        self._search = self._searcher.submit(_quietly, work, self.records)
         self._search.add_done_callback(lambda future: self._answered.emit(future, then))
 
     def _on_selected(self) -> None:
@@ -130,11 +136,9 @@ class Session(State):
 
     def _paint(self) -> None:
         # Assigning `face_color` would validate the colours, and upload all points twice.
-        coloring = self.coloring
-        shown = np.array([name not in self.hidden for name in coloring.names])
-        self.layer.shown[:] = shown[coloring.codes[self.rows]]
-        palette = coloring.rgba * shown[coloring.class_of_shade, None]
-        colors = palette.take(coloring.shades[self.rows], axis=0)
+        self.layer.shown[:] = ~self.hidden[self.rows]
+        colors = self.coloring.rgba.take(self.coloring.shades[self.rows], axis=0)
+        colors[~self.layer.shown] = 0
         if not np.array_equal(self.layer.face_color, colors):
             self.layer.face_color[:] = colors
             if self.layer.visible:
@@ -144,10 +148,10 @@ class Session(State):
     def _show_edit(self, rows: np.ndarray) -> None:
         self.records.reread_labels(rows)
         for layer in self.layers(self.records):
-            for name in EDITED:
+            for name in self.records.edited_columns:
                 layer.features[name] = self.records.table[name].array[layer.metadata["rows"]]
             layer.events.features()
-        if self.column in EDITED:
+        if self.column in self.records.edited_columns:
             self.color_by(self.column)
         self.edited.emit()
 
@@ -214,6 +218,7 @@ class Session(State):
     def _on_visible(self, event: Any) -> None:
         if event.source.visible and event.source in self.viewer.layers:
             self.show(event.source)
+        self.names.refresh_soon()
 
     def _on_data(self, event: Any) -> None:
         if event.action in ("added", "removed", "changed"):
@@ -236,6 +241,6 @@ def _same_records(old: Records, new: Records) -> bool:
     return old.store.id == new.store.id and len(old) <= len(new)
 
 
-def _nearest(records: Records, query: dict[str, Any]) -> Any:
+def _quietly(work: Callable[[de.Store], Any], records: Records) -> Any:
     with de.progress.listening(lambda step, share: None):  # else a terminal would show a bar
-        return de.search(records.background_store, **query)
+        return work(records.background_store)

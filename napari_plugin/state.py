@@ -3,9 +3,11 @@
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from qtpy.QtCore import QObject, Signal
 
 import daskembed as de
@@ -19,6 +21,15 @@ log = logging.getLogger(__name__)
 NO_ROWS = np.empty(0, np.int64)
 
 
+@dataclass(frozen=True)
+class Query:
+    """A pasted sequence, its nearest records, and what it is taken for if there are labels."""
+
+    sequence: str
+    hits: pd.DataFrame
+    classified: pd.Series | None
+
+
 class State(QObject):
     """The selection is a set of records, not of points, so it holds in every map.
 
@@ -28,6 +39,7 @@ class State(QObject):
     opened = Signal()
     map_changed = Signal()
     recolored = Signal()
+    hid = Signal()
     selected = Signal(object)  # with the dock that chose, or None
     edited = Signal()
     said = Signal(str)
@@ -39,8 +51,8 @@ class State(QObject):
         self.viewer = viewer
         self.layer: Any = None
         self.column, self.selection = "label", NO_ROWS
-        self.hidden: set[str] = set()  # classes of the legend
-        self.query: tuple[str, Any] | None = None  # a pasted sequence, and its nearest records
+        self.hidden = np.zeros(0, bool)  # for each record
+        self.query: Query | None = None
 
     @property
     def rows(self) -> np.ndarray:
@@ -56,7 +68,7 @@ class State(QObject):
         places = self.rows.searchsorted(rows).clip(max=len(self.rows) - 1)
         return np.where(self.rows[places] == rows, places, -1)
 
-    def select(self, rows: Any, source: Any = None, query: Any = None) -> None:
+    def select(self, rows: Any, source: Any = None, query: Query | None = None) -> None:
         self.selection, self.query = np.asarray(rows, np.int64), query
         self.selected.emit(source)
 

@@ -48,7 +48,8 @@ class RecordTable(QWidget):
         if source is self:
             return
         records, rows = self.session.records, self.session.selection
-        first = ["id", "label", "suggested_label", "audit_score", "review", "cluster", "fit"]
+        first = ["id", "symbol", "label", "verdict", "suspect_rank", "suggested_label"]
+        first += ["audit_score", "review", "group", "cluster", "fit"]
         names = [name for name in first if name in records.table]
         names = list(dict.fromkeys([*names, *records.descriptive_columns, *records.table]))
         self.view.listed.put(records.table, names, rows if len(rows) else np.arange(len(records)))

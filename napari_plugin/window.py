@@ -10,7 +10,7 @@ from qtpy.QtWidgets import QDockWidget, QLabel, QOpenGLWidget, QShortcut, QWidge
 
 from .layers import WORLD
 
-_ROOM = 1560, 960
+_ROOM = 1600, 980
 
 
 def main_window(viewer: Any) -> Any:
@@ -45,7 +45,7 @@ def open_docks(viewer: Any) -> None:
     for dock in explorer, inspector:
         dock.show()
         dock.raise_()
-    window.resizeDocks([explorer, inspector], [330, 440], Qt.Orientation.Horizontal)
+    window.resizeDocks([explorer, inspector], [320, 520], Qt.Orientation.Horizontal)
     heights = [room[1] * 7 // 10, room[1] // 4, room[1] // 5]
     window.resizeDocks([explorer, own["layer list"], table], heights, Qt.Orientation.Vertical)
 

@@ -3,11 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from daskembed.labels.lineages import RANKS
 from daskembed.output.colors import PALETTE
+from daskembed.output.selection import sample
 from daskembed.readers.layout import BOOKKEEPING
 from daskembed.store import Store
-from daskembed.store.descriptions import description_column as description_column
+from daskembed.store.descriptions import description_column
 
 # What daskembed says of a record, and not what the record is. A search for text passes these by.
 JUDGEMENTS = (
@@ -30,12 +30,20 @@ MEANINGS = {
 
 def descriptive_columns(store: Store) -> list[str]:
     """All but the maps' coordinates, and what is kept only to be written back."""
-    axes = {f"{name}_{axis}" for name in store.maps for axis in (1, 2, 3)}
-    return [name for name in store.columns if name not in axes and name not in BOOKKEEPING]
+    hidden = {f"{name}_{axis}" for name in store.maps for axis in (1, 2, 3)} | set(BOOKKEEPING)
+    names = store.columns
+    if store.ranks and "description" in names:
+        as_read = "original_lineage" if "original_lineage" in names else "lineage"
+        some = store.table(["description", as_read], sample(range(store.n_records), 200))
+        if some["description"].equals(some[as_read]):  # and would be stale after an edit
+            hidden.add("description")
+    return [name for name in names if name not in hidden]
 
 
-def ranks_of(store: Store) -> list[str]:
-    return [name for name in store.columns if name in RANKS] if "lineage" in store.columns else []
+def describing_column(store: Store, table: pd.DataFrame) -> str | None:
+    """The column that says in words what a record is; failing one, a rank below its label's."""
+    lowest = store.ranks[-1] if store.ranks and store.ranks[-1] != store.label_rank else None
+    return description_column(table) or lowest
 
 
 def default_column(table: pd.DataFrame, ranks: list[str], clusters: str | None) -> str:

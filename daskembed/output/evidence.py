@@ -7,8 +7,16 @@ from daskembed.store import Store
 
 
 def read_evidence(store: Store, rows: np.ndarray | None = None) -> pd.DataFrame:
-    """`store.evidence`, with a `reason` even where the audit is too old to have given one."""
+    """`store.evidence`, with the `confidence` of the name at the rank that is in doubt.
+
+    It has a `reason` even where the audit is too old to have given one.
+    """
     evidence = store.evidence(rows)
+    for rank in store.ranks:
+        at_rank = evidence["suspect_rank"] == rank
+        evidence["confidence"] = evidence["confidence"].mask(
+            at_rank, evidence[f"{rank}_confidence"]
+        )
     if "reason" in evidence:
         return evidence
     doubted = evidence[evidence["verdict"].isin(["suspect", "unclear"])]

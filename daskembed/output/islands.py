@@ -14,17 +14,17 @@ def name_places(points: np.ndarray, codes: np.ndarray, n_classes: int) -> np.nda
 
     A class takes its fullest cell in the coarsest grid where it is the majority of some cell, and
     is named at the member nearest the middle of those in that cell. A class that is mixed with
-    others everywhere gets no name, nor do codes of `n_classes` or more.
+    others everywhere gets no name. Codes of `n_classes` or more are no class, and do not count.
     """
-    places = sample(np.flatnonzero(np.isfinite(points[:, 0])), _MAX_POINTS)
+    places = sample(np.flatnonzero(np.isfinite(points[:, 0]) & (codes < n_classes)), _MAX_POINTS)
     if not len(places):
         return places
     points, codes = points[places], codes[places].astype(np.int64)
     shares = (points - points.min(axis=0)) / np.ptp(points, axis=0).clip(np.finfo(np.float32).tiny)
-    sizes = np.bincount(codes, minlength=n_classes + 1)
+    sizes = np.bincount(codes, minlength=n_classes)
     anchors = np.full(len(sizes), -1)
     for side in _GRIDS:
-        waiting = np.flatnonzero((anchors[codes] < 0) & (codes < n_classes))
+        waiting = np.flatnonzero(anchors[codes] < 0)
         if not len(waiting):
             break
         cells = np.ravel_multi_index((shares * side).astype(int).T, [side + 1] * shares.shape[1])

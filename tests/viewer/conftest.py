@@ -107,7 +107,7 @@ class User:
         self.explorer.lasso.setChecked(False)
 
     def wait(self, condition):
-        self.bot.waitUntil(lambda: bool(condition()), timeout=120_000)
+        self.bot.waitUntil(lambda: bool(condition()), timeout=60_000)
 
     def press(self, keys):
         from qtpy.QtGui import QKeySequence
@@ -152,6 +152,20 @@ class User:
     def pixels_of_color(self, color):
         picture = self.viewer.screenshot(flash=False)[..., :3].astype(int)
         return int((abs(picture - list(bytes.fromhex(color[1:]))).max(axis=2) <= 2).sum())
+
+    def type_name(self, name):
+        from qtpy.QtCore import Qt
+
+        self.press("E")
+        field = self.canvas.window().focusWidget()
+        self.bot.keyClicks(field, name)
+        self.bot.keyClick(field, Qt.Key.Key_Return)
+
+    def entry(self, name):
+        return next(entry for entry in self.explorer.legend.entries() if entry.name == name)
+
+    def facts(self):
+        return self.inspector.facts.toPlainText()
 
     def neighbors(self):
         self.wait(lambda: len(self.inspector.neighbors.listed.table))

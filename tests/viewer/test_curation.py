@@ -2,7 +2,6 @@ import os
 
 import napari
 import napari_daskembed
-from qtpy.QtCore import Qt
 
 import daskembed as de
 
@@ -10,13 +9,6 @@ import daskembed as de
 def suspects(path):
     evidence = de.open(path).evidence().query("verdict == 'suspect'")
     return evidence.sort_values("score", ascending=False).index.tolist()
-
-
-def type_label(user, label):
-    user.press("E")
-    field = user.canvas.window().focusWidget()
-    user.bot.keyClicks(field, label)
-    user.bot.keyClick(field, Qt.Key.Key_Return)
 
 
 def test_a_curation_from_the_keyboard_outlives_the_window(user, sequence_store, parts, monkeypatch):
@@ -30,7 +22,7 @@ def test_a_curation_from_the_keyboard_outlives_the_window(user, sequence_store, 
     earlier.press("N")
     assert earlier.session.selection.tolist() == [first]
     earlier.press("A R")
-    type_label(earlier, "a new brand")  # has the letters of every shortcut but one
+    earlier.type_name("a new brand")  # has the letters of every shortcut but one
     assert earlier.session.selection.tolist() == [fourth]
     earlier.press("A Ctrl+Z")
     assert earlier.session.selection.tolist() == [fourth]
@@ -48,14 +40,15 @@ def test_a_curation_from_the_keyboard_outlives_the_window(user, sequence_store, 
     ]
     for layer in earlier.session.layers():
         assert layer.features["label"].tolist() == expected.drop(5).tolist()
-    assert "a new brand" in [item.text(1) for item in earlier.explorer.legend.items_listed()]
+    assert earlier.entry("a new brand").rows.tolist() == [third]
     earlier.viewer.close()
 
     user.open(sequence_store).press("N")
     assert user.session.selection.tolist() == [fourth]
-    assert "undone" in user.inspector.facts.toPlainText()
-    user.press("B")
-    assert user.inspector.facts.toPlainText().startswith(f"{parts.id[third]}: a new brand")
+    assert "undone" in user.facts()
+    user.choose(user.inspector.curation.queues, "Reviewed")
+    user.press("N N")
+    assert user.facts().startswith(f"{parts.id[third]}: a new brand")
     user.press("Ctrl+Z Ctrl+Z Ctrl+Z")
     assert de.open(sequence_store).table().label.tolist() == parts.label.tolist()
     assert user.session.layer.features["label"].tolist() == parts.label.drop(5).tolist()
@@ -65,7 +58,7 @@ def test_a_curation_from_the_keyboard_outlives_the_window(user, sequence_store, 
 def test_a_selection_is_relabelled_in_one_step(user, gene_store):
     user.open(gene_store).session.select(range(40, 90))
     user.session.color_by("label")
-    type_label(user, "early")
+    user.type_name("early")
     assert de.open(gene_store).table().query("label == 'early'").index.tolist() == [*range(40, 90)]
     colors = user.session.layer.face_color
     assert (colors[40:90] == colors[40]).all() and (colors[39] != colors[40]).any()
@@ -80,8 +73,8 @@ def test_accepted_labels_are_seen_by_the_next_audit(user, sequence_store, parts)
     user.press("A")
     user.run.audit.click()
     user.finish_job()
-    assert user.inspector.curation.progress.text() == "The audit found 0 suspects."
-    for queue in "Suspects", "Suspect groups", "Unlabelled":
+    assert user.inspector.curation.progress.text() == "The audit has 0 suspects to review."
+    for queue in "Suspects", "Unlabelled":
         user.choose(user.inspector.curation.queues, queue)
         assert user.inspector.curation.progress.text() == "0 of 0 left to review."
 
@@ -111,13 +104,13 @@ def test_no_edit_goes_to_a_store_that_was_overwritten(user, sequence_store, part
     user.open(sequence_store).press("N")
     de.map_sequences(parts[::-1], sequence_store, maps="isomap", audit=False, overwrite=True)
     user.press("A")
-    assert "overwritten" in user.inspector.curation.message.text()
+    assert "has changed since it was opened" in user.inspector.curation.message.text()
     assert de.open(sequence_store).edits.history().empty
 
 
 def test_a_key_acts_once_after_its_dock_was_closed_and_opened_again(user, sequence_store):
-    closed = user.open(sequence_store).inspector
+    closed, first = user.open(sequence_store).inspector, suspects(sequence_store)[0]
     user.viewer.window.remove_dock_widget(closed)
     user.open(sequence_store).press("N A")
     assert user.inspector is not closed
-    assert de.open(sequence_store).edits.history()["row"].tolist() == suspects(sequence_store)[:1]
+    assert de.open(sequence_store).edits.history()["row"].tolist() == [first]

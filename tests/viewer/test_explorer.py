@@ -8,7 +8,6 @@ from Bio import SeqIO
 from Bio.Seq import reverse_complement
 from matplotlib.image import imread
 from matplotlib.path import Path as Polygon
-from napari_daskembed.alignment import align
 from qtpy.QtCore import QPoint, Qt
 from qtpy.QtGui import QTextDocumentFragment
 from qtpy.QtWidgets import QLabel, QToolTip
@@ -18,14 +17,10 @@ import daskembed as de
 from daskembed.output.colors import label_colors
 
 
-def legend_item(user, name):
-    return next(item for item in user.explorer.legend.items_listed() if item.text(1) == name)
-
-
 def test_labels_are_drawn_in_their_colours_and_the_legend_hides_and_selects(user, sequence_store):
     user.open(sequence_store)
     color, labels = label_colors(sequence_store)["family 2"], de.open(sequence_store).table().label
-    legend, item = user.explorer.legend, legend_item(user, "family 2")
+    legend, item = user.explorer.legend, user.entry("family 2")
     assert user.pixels_of_color(color) > 20
     assert item.text(2) == str((labels == "family 2").sum())
 
@@ -37,7 +32,7 @@ def test_labels_are_drawn_in_their_colours_and_the_legend_hides_and_selects(user
     assert set(labels[user.session.selection]) == set(labels) - {"family 2"}
 
     legend.show_all()
-    place = legend.visualItemRect(legend_item(user, "family 2")).center()
+    place = legend.visualItemRect(user.entry("family 2")).center()
     user.bot.mouseClick(legend.viewport(), Qt.MouseButton.LeftButton, pos=place)
     assert user.session.selection.tolist() == labels.index[labels == "family 2"].tolist()
     assert user.pixels_of_color(color) > 20
@@ -100,6 +95,10 @@ def test_search_by_ids_text_and_sequence(user, sequence_store, parts):
     for text, rows in {"SEQ1": [0], "seq12, seq3": [2, 11], "g promo": [7, 47, 87, 127]}.items():
         user.search(text)
         assert user.session.selection.tolist() == rows
+    user.search("seq2 absent")
+    assert user.session.selection.tolist() == [1] and "'absent'" in user.explorer.message.text()
+    user.search("length > 80")
+    assert user.session.selection.tolist() == parts.index[parts.sequence.str.len() > 80].tolist()
     user.search("nothing like it")
     assert "No record matches" in user.explorer.message.text()
 
@@ -110,7 +109,7 @@ def test_search_by_ids_text_and_sequence(user, sequence_store, parts):
     assert "2 edits" in user.inspector.alignment.toPlainText()
 
     user.search("seq6")
-    assert "status: empty sequence" in user.inspector.facts.toPlainText()
+    assert "status: empty sequence" in user.facts()
 
 
 def test_the_inspector_lists_joins_and_aligns_the_true_neighbours(user, sequence_store, parts):
@@ -129,27 +128,20 @@ def test_the_inspector_lists_joins_and_aligns_the_true_neighbours(user, sequence
     assert hits["id"][4] in title and title.endswith(f": {edits} edits")
 
 
-def test_an_alignment_keeps_both_sequences_and_shows_the_fewest_edits(parts):
-    for first, second in zip(parts.sequence[:40], parts.sequence[40:80], strict=True):
-        top, bottom = align(first, second)
-        assert (top.replace("-", ""), bottom.replace("-", "")) == (first, second)
-        differences = sum(a != b for a, b in zip(top, bottom, strict=True))
-        assert differences == Levenshtein.distance(first, second)
-
-
 def test_a_neighbour_on_the_other_strand_is_aligned_on_that_strand(user, parts, tmp_path):
     sequences = [*parts.sequence[10:30], reverse_complement(parts.sequence[10])]
     store = de.map_sequences(sequences, tmp_path / "s.zarr", maps="isomap", both_strands=True)
     user.open(store.path).session.select([0])
     assert user.neighbors().loc[0, ["row", "strand"]].tolist() == [20, "-"]
-    assert "reverse complement): 0 edits" in user.inspector.alignment.toPlainText()
+    title = user.inspector.alignment.toPlainText().splitlines()[0]
+    assert "reverse complement" in title and title.endswith(": 0 edits")
 
 
 def test_genes_show_their_curves_and_the_neighbour_map(user, gene_store):
     store = de.open(gene_store)
     table, profiles = store.table(), store.profiles()
     user.open(gene_store).session.select([12])
-    curves = user.inspector.curves
+    curves = user.inspector.genes.curves
     f_points = de.f_points(profiles)
     assert np.allclose(curves.f_points.collections[0].get_segments()[0][:, 1], f_points[12])
     members = table["cluster"] == table["cluster"][12]
@@ -170,15 +162,15 @@ def test_genes_show_their_curves_and_the_neighbour_map(user, gene_store):
 
 def test_markup_in_a_label_stays_text(user, sequence_store, parts):
     markup = next(label for label in parts.label if label.startswith("<script>"))
-    user.open(sequence_store).session.hide(set(parts.label) - {markup})
+    user.open(sequence_store).session.hide((parts.label != markup).to_numpy())
     place = np.flatnonzero(user.session.layer.shown)[0]
     user.bot.mouseMove(user.canvas, QPoint(*map(round, user.drawn_at()[place])))
     user.wait(QToolTip.isVisible)
     assert QTextDocumentFragment.fromHtml(QToolTip.text()).toPlainText().endswith(markup)
     user.session.select([user.session.rows[place]])
-    assert markup in user.inspector.facts.toPlainText()
+    assert markup in user.facts()
     assert user.table.view.listed.index(0, 1).data() == markup
-    assert legend_item(user, markup)
+    assert user.entry(markup)
     labels = user.canvas.window().statusBar().findChildren(QLabel)
     assert {label.textFormat() for label in labels} == {Qt.TextFormat.PlainText}
 
@@ -195,7 +187,8 @@ def test_the_selection_and_the_view_are_exported(user, sequence_store, parts, tm
     user.search("")
     user.explorer.save_picture(str(tmp_path / "view.png"))
     picture, shown = imread(tmp_path / "view.png"), user.viewer.screenshot(flash=False)
-    assert np.allclose(picture[:, : shown.shape[1], :3] * 255, shown[..., :3], atol=1)
+    same = np.isclose(picture[:, : shown.shape[1], :3] * 255, shown[..., :3], atol=1)
+    assert 0.98 < same.mean() < 1  # but for the names
     assert picture[:, shown.shape[1] :, :3].min() < 0.1  # the legend
     user.explorer.save_picture(str(tmp_path / "absent" / "view.png"))
     assert "cannot write" in user.explorer.message.text()
@@ -228,3 +221,20 @@ def test_two_stores_share_a_window(user, sequence_store, gene_store):
     user.viewer.layers["isomap"].visible = True
     assert len(user.table.view.listed.rows) == 160
     assert [layer.name for layer in user.session.layers() if layer.visible] == ["isomap"]
+
+
+def test_genes_show_conditions_a_heatmap_and_enriched_sets(user, conditions):
+    panes = user.open(conditions.path).inspector.genes
+    user.search("gene7")
+    assert [text.get_text() for text in panes.curves.profiles.get_legend().texts] == ["wt", "mut"]
+    assert len(panes.curves.profiles.collections[1].get_segments()[0]) == 4
+
+    user.press("G")
+    panes.setCurrentWidget(panes.heatmap)
+    drawn = panes.heatmap.axes.images[0].get_array()
+    assert drawn.shape == (50, 8) and (drawn[:, 3] > drawn[:, 0]).all()
+    panes.setCurrentWidget(panes.sets)
+    assert panes.sets.listed.index(0, 1).data() == "<rising>"
+    panes.sets.doubleClicked.emit(panes.sets.listed.index(0, 1))
+    assert user.session.selection.tolist() == list(range(30))
+    panes.setCurrentWidget(panes.curves)

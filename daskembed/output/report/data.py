@@ -12,8 +12,8 @@ from daskembed.output.columns import (
     JUDGEMENTS,
     MEANINGS,
     default_column,
+    describing_column,
     descriptive_columns,
-    ranks_of,
 )
 from daskembed.output.islands import name_places
 from daskembed.output.report.audit import audit_data, cited_rows
@@ -22,7 +22,6 @@ from daskembed.output.report.neighbors import aligned_pairs, edits_per, neighbor
 from daskembed.output.report.packing import coded, narrowed
 from daskembed.output.selection import best_map, cluster_column, covering_sample, sample
 from daskembed.store import Store
-from daskembed.store.descriptions import description_column
 
 MAX_RECORDS = 1_200_000
 SAMPLE_SIZE = 100_000  # of a store that has more
@@ -68,7 +67,7 @@ def _too_bulky(some: pd.DataFrame, n_records: int) -> list[str]:
 
 
 def page_data(store: Store, held: Held) -> dict[str, Any]:
-    table, rows, ranks = held.table, held.rows, ranks_of(store)
+    table, rows, ranks = held.table, held.rows, list(store.ranks)
     colors = label_colors(store)
     linked = len(rows) == store.n_records and "neighbors" in store.results
     colorings = {
@@ -84,7 +83,7 @@ def page_data(store: Store, held: Held) -> dict[str, Any]:
         "noun": "gene" if store.kind == "expression" else "record",
         "columns": [_column(table[name], colorings.get(name)) for name in table],
         "ranks": ranks,
-        "description": description_column(table),
+        "description": describing_column(store, table),
         "maps": [_map(store, name, held, named) for name in store.maps],
         "firstMap": best_map(store) if store.maps else None,
         "firstColor": default_column(table, ranks, None),

@@ -26,7 +26,7 @@ function recordInView(record) {
 
 function goToPanel() {
   $("panel").focus({ preventScroll: true });
-  const besideMap = $("panel").offsetTop === $("plot").offsetTop;
+  const besideMap = $("panel").offsetTop === $("stage").offsetTop;
   $(besideMap ? "explore" : "plot").scrollIntoView();
 }
 

@@ -2,6 +2,7 @@
 
 import { chart } from "report/chart";
 import { columns, data } from "report/data";
+import { quiet } from "report/dom";
 
 export const DASHES = [null, "6 3", "2 3", "9 3 2 3"];
 
@@ -34,7 +35,6 @@ export function geneChart(record) {
   );
   const mean = cluster ? curvesOf(cluster.mean, { color: cluster.color, width: 3 }) : [];
   const own = curvesOf(profileOf(record), { color: "#1d2630", width: 1.5 });
-  return profileChart("Its profile, over the mean of its cluster", [...mean, ...own], {
-    height: 160,
-  });
+  const title = cluster ? "Its profile in black, over the mean of its cluster" : "Its profile";
+  return [profileChart(title, [...mean, ...own], { height: 160 }), quiet(title)];
 }

@@ -2,7 +2,7 @@
 
 import { pickRecord } from "report/actions";
 import { audit, doubtedColumn, suggestion, witnessesOf } from "report/audit";
-import { Column, columns, data, descriptions, ids, labels, ranks } from "report/data";
+import { Column, columns, data, descriptions, ids, isLabelled, labels, ranks } from "report/data";
 import { dot, element, percent, quiet, roving, unlessSelecting } from "report/dom";
 import { geneChart } from "report/profiles";
 
@@ -22,11 +22,24 @@ const TOLD_ELSEWHERE = [
   data.description,
 ];
 
-export const idOf = (record) => element("span", { class: "id" }, ids.text(record) || "(no ID)");
+const symbols = columns.get("symbol");
+// A gene with no label is known by its cluster.
+const mainColumn = (!isLabelled && columns.get("cluster")) || labels;
+
+export const idOf = (record) => [
+  element("span", { class: "id" }, ids.text(record) || "(no ID)"),
+  symbols?.text(record) && [" ", element("i", {}, symbols.text(record))],
+];
 export const descriptionOf = (record) =>
   descriptions && element("div", { class: "quiet description" }, descriptions.text(record));
-export const classOf = (record, column = labels) =>
-  column.text(record) && [dot(column.color(record)), column.text(record)];
+
+export function classOf(record, column = mainColumn) {
+  if (column.text(record) === "") return null;
+  const name = column.name === "cluster" ? clusterName(column.text(record)) : column.text(record);
+  return [dot(column.color(record)), name];
+}
+
+const clusterName = (number) => (number === "-1" ? "in no cluster" : `cluster ${number}`);
 
 function neighborsOf(record) {
   if (!data.neighbors) return [];
@@ -60,7 +73,7 @@ export function suggested(record) {
 }
 
 function others(record, key, list) {
-  const column = audit ? doubtedColumn(record) : labels;
+  const column = audit && isLabelled ? doubtedColumn(record) : mainColumn;
   const items = list.map((other, place) =>
     element(
       "li",
@@ -73,7 +86,7 @@ function others(record, key, list) {
       idOf(other.record),
       " ",
       classOf(other.record, column),
-      column !== labels &&
+      ranks.includes(column) &&
         column.text(other.record) !== labels.text(other.record) &&
         quiet(` ${labels.text(other.record)}`),
       descriptionOf(other.record),
@@ -109,7 +122,8 @@ function verdictOf(record) {
         {},
         "Looks like ",
         element("b", {}, suggested(record)),
-        confidence >= 0 && quiet(` (confidence ${percent(confidence)})`),
+        confidence >= 0 &&
+          quiet(` (confidence in the ${doubtedColumn(record).name}: ${percent(confidence)})`),
       ),
     audit.reason.text(record) && element("p", { class: "reason" }, audit.reason.text(record)),
     others(record, "witnesses", witnessesOf(record)),
