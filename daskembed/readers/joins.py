@@ -1,7 +1,7 @@
 """Join a companion table, such as metadata or a sample sheet, on the column that holds the keys."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -25,6 +25,7 @@ _DECORATIONS = (
     r"^([A-Z]{1,6}_?\d{5,}|[A-Z]{2}_[A-Z]+\d{5,})\.\d+$",  # an accession's version
     r"^(\d+)\.0$",  # a number that has been through a column of floats
 )
+_MOST_FIELDS = 6
 _KEY_NAME = re.compile(
     r"(|seq|sequence|record|feature|otu|asv|sample|library|gene|probe|part)(id|ids|name|names)"
     r"|samples?|accession|acc|entry|identifier|header|otu|asv|gene|run|library|file(name)?"
@@ -58,12 +59,14 @@ def join(
 
     `what` names the keys in messages. `headers` are the whole headers that the keys begin.
     """
-    spellings = _Spellings(pa.array(keys, TEXT), headers)
-    table = _read(source, mark_quoted)
+    keys, table = pa.array(keys, TEXT), _read(source, mark_quoted)
     whole = table if table.typed else table.without_header()
-    found = [each for i in range(len(whole.names)) if (each := _matched(whole, i, spellings))]
-    if not found:
-        example = shown(spellings.exact[0].as_py())
+    for spellings in _ways_to_spell(keys, headers):
+        found = [each for i in range(len(whole.names)) if (each := _matched(whole, i, spellings))]
+        if found:
+            break
+    else:
+        example = shown(keys[0].as_py())
         raise InputError(f"{table.name}: no column holds the {what}, such as {example}")
     if not table.typed and not _lacks_header(table, max(found, key=lambda each: each.matched)):
         found = [each for old in found if (each := _matched(table, old.column, spellings))] or found
@@ -93,6 +96,17 @@ class _Spellings:
         while len(self._bare) <= steps:
             self._bare.append(_undecorated(self._bare[-1], len(self._bare) - 1))
         return self._bare[steps]
+
+
+def _ways_to_spell(keys: pa.Array, headers: pa.Array | None) -> Iterator[_Spellings]:
+    """As they are; else with spaces for underscores; else by one field of 'ENA|AB1|AB1.1'."""
+    yield _Spellings(keys, headers)
+    unbroken = None if headers is None else pc.replace_substring(headers, " ", "_")
+    yield _Spellings(pc.replace_substring(keys, "_", " "), unbroken)
+    for place in range(pc.max(pc.count_substring(keys[:100], "|")).as_py() + 1)[:_MOST_FIELDS]:
+        fields = pc.extract_regex(keys, rf"^(?:[^|]*\|){{{place}}}(?P<id>[^|]+)").field("id")
+        if len(fields.unique()) == len(keys.unique()):  # a species or a marker is no ID
+            yield _Spellings(fields, None)
 
 
 def _undecorated(texts: pa.Array, step: int) -> pa.Array:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -135,7 +135,20 @@ def _by_lineage(found: Candidates, options: Labelling, rank: str | None) -> Labe
     if rank in columns:
         found.column = columns[rank]
         return None
-    return _from_texts(found, options, rank)
+    return _from_fields(found, options, rank) or _from_texts(found, options, rank)
+
+
+def _from_fields(found: Candidates, options: Labelling, rank: str | None) -> Labels | None:
+    """OBITools gives each rank a field of the header: 'genus_name=Vibrio;', or so in JSON."""
+    headers = found.headers()
+    if options.column is not None or not any("_name" in header for header in sample(headers)):
+        return None
+    patterns = (rf'\b{each}_name"?[=:] ?"?(?P<name>[^;"]*)' for each in lineages.RANKS)
+    cells = [pc.extract_regex(headers, pattern).field("name") for pattern in patterns]
+    fields = Table(found.table.name, list(lineages.RANKS), cells)
+    columns = {name: index for index, name in enumerate(fields.names) if fields.sample(index, 1)}
+    labels = _from_columns(fields, columns, options, rank) if _is_taxonomy(columns) else None
+    return labels and replace(labels, origin=f"the {labels.rank} in the headers", sources={})
 
 
 def _from_texts(found: Candidates, options: Labelling, rank: str | None) -> Labels | None:
@@ -156,12 +169,19 @@ def _holds_lineages(found: Candidates) -> bool:
 
 
 def _rank_columns(table: Table) -> dict[str, int]:
-    """Columns such as 'Genus', 'genus_name' or 'tax_genus', highest first."""
+    """Columns such as 'Genus', 'genus_name' or 'tax_genus', highest first.
+
+    RDP's classifier writes no header, but follows each name by its rank.
+    """
     found: dict[str, int] = {}
     for index, name in enumerate(table.names):
         word = re.sub(r"^(tax|taxon|taxonomy)|name$", "", key(name))
         if word in SYNONYMS and not all(map(str.isdecimal, table.sample(index))):
             found.setdefault(SYNONYMS[word], index)
+        elif index and name.startswith("column_"):
+            cells = set(table.sample(index))
+            if len(cells) == 1 and cells <= set(SYNONYMS):
+                found.setdefault(SYNONYMS[cells.pop()], index - 1)
     return {rank: found[rank] for rank in lineages.RANKS if rank in found}
 
 

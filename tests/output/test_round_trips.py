@@ -66,6 +66,14 @@ def test_an_airr_table_comes_back(tmp_path):
     )
 
 
+def test_an_export_that_is_mapped_again_gives_the_new_results(tmp_path):
+    table = pd.DataFrame({"sequence": DNA, "status": "old", "laplacian_1": 99.0})
+    store = mapped(tmp_path / "in.csv", table.to_csv(index=False))
+    found = pd.read_csv(de.export(store, tmp_path / "out.csv"))
+    assert set(found["status"]) == {"ok"} and set(found["laplacian_1_input"]) == {99}
+    np.testing.assert_allclose(found["laplacian_1"], store.table()["laplacian_1"], rtol=1e-5)
+
+
 def test_paired_chains_come_back_as_two_rows(tmp_path):
     cdr3s = [f"CASS{letter * 4}EQYF" for letter in "ADEFGHIKLMNPQRSTVWYC"]
     table = pd.DataFrame(

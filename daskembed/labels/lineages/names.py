@@ -45,13 +45,14 @@ _OTHER_ENDINGS = {
     CLASS: rf"\w+(mycetes|phyceae|viricetes)|\w+(?<!Saur)opsida|{_ANIMAL_CLASSES}",
     ORDER: r"\w+(ales|iformes)|\w+(?<!Neo)(?<!neo)(?<!aeo)ptera",
     FAMILY: r"\w+(aceae|(?<!mycet)(?<!phyc)idae)",
+    GENUS: r"\w+virus",
     BETWEEN: r"\w+(idae|eae|inae|ini|oidea|mycotina|phytina|viria)|.* (group|complex|clade)",
 }
 _PLACEHOLDER = (
     r"(?i)(^|[ _])(un(classified|cultured|identified|known|assigned|named|determined)|metagenome)"
     r"([^a-z]|$)"
     r"|incertae[ _]sedis$"  # with a number after it, it names one of RDP's groups
-    r"|^(n/?a|nan|none|null|other|ambiguous_taxa|environmental samples|no blast hit|[-_.?]*)$"
+    r"|^(n/?a|nan|none|null|other|ambiguous_taxa|environmental samples|no blast hit|[-_.?#]*)$"
     r"|[ _](spp?|bacterium|archaeon)\d{0,3}([^a-z\d]|$)"  # but GTDB's 'sp001234567' is a name
     r"|^(phylum|class|order|family|genus)_"  # the child's name repeated, in MIDORI2
     r"|(?-i:_(X+|ph|cl|or|fa|ge)$)"  # the parent's name repeated, in PR2 and mothur

@@ -149,7 +149,7 @@ class _Lineage:
             if rank == FAMILY and ORDER in self.endings:
                 places = [i for i in places if i > self.endings.index(ORDER)]
             if places:
-                usual = self.top + _USUAL.index(rank) if rank in _USUAL else None
+                usual = self.top + _USUAL.index(rank) if rank in _USUAL[:-1] else None
                 nearest = places[-1] if rank in (FAMILY, ORDER) else places[0]
                 end = usual if usual in places else nearest
                 self.ranks[end] = rank

@@ -58,6 +58,9 @@ def bookkeeping(store: Store) -> tuple[str, ...]:
 def _as_they_came(store: Store, rows: Selection, longest_text: int | None) -> Contents:
     sources = sources_of(store)
     names = _names(store, sources)
+    for own in ("label", "status"):
+        if names[own] == f"{own}_daskembed":
+            log.warning("The column %r is yours, so daskembed's is %r.", own, names[own])
     if longest_text is not None and None in names and _longest(store, rows) > longest_text:
         log.warning("Left out the sequences, as a cell holds only %s letters.", f"{longest_text:,}")
         del names[None]
@@ -89,10 +92,12 @@ def _one_line(source: Source, table: pd.DataFrame) -> pd.Series:
 def _names(store: Store, sources: list[Source]) -> dict[str | None, str]:
     """What to call each of the store's columns, in order. None stands for the sequences."""
     known, theirs = store.columns, dict[str | None, str]()
+    # Where the input was itself an export, its results must not pass for this store's.
+    was_export = any(f"{name}_1_input" in known for name in store.maps)
     for source in sources:
         for name, own in source.layout.columns:
             if own not in theirs and (own is None or own in known) and name not in theirs.values():
-                theirs[own] = name or ""
+                theirs[own] = own if was_export and own and own.endswith("_input") else name or ""
     ours: list[str | None] = [name for name in known if name not in bookkeeping(store)]
     is_table = None in theirs or "cdr3_beta" in known
     if not is_table:

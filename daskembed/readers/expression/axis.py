@@ -3,11 +3,12 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import groupby, pairwise
+from typing import NoReturn
 
 import numpy as np
 
 from daskembed.errors import InputError
-from daskembed.readers.expression.facts import Fact, Facts
+from daskembed.readers.expression.facts import NAMES, Fact, Facts
 from daskembed.readers.expression.mentions import Time
 from daskembed.readers.expression.times import Ambiguous, read_times, timed
 from daskembed.readers.expression.vocabulary import DAY, SECONDS, Role, unit_named, words
@@ -64,7 +65,9 @@ def find_axis(facts: Facts, time_column: str | None) -> Axis:
             return _in_order_of_words(sources[0], trusted=False)
     if doubt is not None:
         raise InputError(f"{facts.source}: {doubt}; {WAYS_OUT}")
-    return in_names or _refuse(facts)
+    if in_names is None:
+        _refuse(facts)
+    return in_names
 
 
 def _is_time(fact: Fact, facts: Facts) -> bool:
@@ -82,9 +85,12 @@ def _is_stage(fact: Fact, facts: Facts) -> bool:
 
 def _is_alone(fact: Fact, facts: Facts) -> bool:
     """Whether a sample sheet says nothing else that could be the time."""
-    possible = (Role.UNKNOWN, Role.REMARK)
     others = [each for each in facts.columns if each.is_given and each.role is not Role.REPLICATE]
-    return fact.role in possible and others == [fact]
+    if others != [fact]:
+        return False
+    if fact.role is Role.CONDITION:  # a `group` of 'D0, D3' is a time, and one of 'WT, KO' is not
+        return not fact.is_numeric and len(timed(fact.levels)) == len(fact.levels)
+    return fact.role in (Role.UNKNOWN, Role.REMARK)
 
 
 def _is_last_resort(fact: Fact, facts: Facts) -> bool:
@@ -95,7 +101,7 @@ def _is_last_resort(fact: Fact, facts: Facts) -> bool:
 _SOURCES: tuple[tuple[Callable[[Fact, Facts], bool], Callable[[list[Time]], bool]], ...] = (
     (_is_time, lambda times: any(time.is_firm for time in times)),
     (_is_stage, lambda times: any(time.word not in ("", "number") for time in times)),
-    (_is_last_resort, lambda times: False),
+    (_is_last_resort, lambda times: any(time.word != "number" for time in times)),
 )
 
 
@@ -156,12 +162,16 @@ def _agreed(axes: list[Axis], source: str) -> Axis:
     best = min(axes, key=lambda axis: (not axis.unit, axis.is_order_only))
     for other in axes:
         if not _agree(best, other):
-            both = f"{best.fact.name},{other.fact.name}"
-            summed = {best.unit, other.unit} == {"d", "h"} and "sample" not in both.split(",")
+            names = (best.fact.name, other.fact.name)
+            summed = {best.unit, other.unit} == {"d", "h"} and NAMES not in names
             raise InputError(
                 f"{source}: {shown(best.fact.name)} and {shown(other.fact.name)} give different "
                 "times; choose one with --time-column"
-                + (f", or add them up with --time-column {shown(both)}" if summed else "")
+                + (
+                    f", or add them up with --time-column {shown(','.join(names))}"
+                    if summed
+                    else ""
+                )
             )
     return best
 
@@ -213,7 +223,7 @@ def _neighbors_of_one_kind(levels: list[str]) -> Iterator[tuple[Time, Time]]:
     return ((a, b) for a, b in pairs if a.word == b.word and a.start == b.start)
 
 
-def _refuse(facts: Facts) -> Axis:
+def _refuse(facts: Facts) -> NoReturn:
     names = facts.names.cells
     if given := [fact for fact in facts.columns if fact.is_given]:
         raise InputError(

@@ -7,7 +7,7 @@ it does between replicates. Any other fact that splits them is a condition.
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from itertools import pairwise
 
 from daskembed.errors import InputError
@@ -27,11 +27,12 @@ def find_conditions(
 ) -> tuple[list[str], list[str]]:
     """Each sample's condition, all '' if there is but one, and the facts that tell them apart."""
     times = axis.values.tolist()
+    candidates: Iterable[tuple[Fact, list[str]]]
     if wanted is None:
         candidates = _candidates(facts, axis)
     else:
         chosen = [] if wanted == "none" else facts.find(wanted, "--condition-column")
-        candidates = iter([(fact, _levels(fact, facts, axis, check=False)) for fact in chosen])
+        candidates = [(fact, _levels(fact, facts, axis, check=False)) for fact in chosen]
     conditions: list[tuple[str, ...]] = [()] * len(times)
     used = []
     for fact, levels in candidates:
@@ -58,7 +59,7 @@ def _candidates(facts: Facts, axis: Axis) -> Iterator[tuple[Fact, list[str]]]:
     for fact in columns:
         yield fact, _levels(fact, facts, axis, check=True)
     for fact in individuals:
-        if kinds := _kinds_of_individuals(fact):
+        if kinds := _kinds_of_individuals(fact, times):
             yield fact, kinds
 
 
@@ -80,7 +81,8 @@ def _merged_indicators(columns: list[Fact]) -> list[Fact]:
 def _is_incidental(fact: Fact, facts: Facts, times: list[float]) -> bool:
     """Whether the fact differs only as it would between replicates."""
     if fact.role in (Role.REPLICATE, Role.TECHNICAL, Role.DATE):
-        return True
+        # 'infected plant' is named like an individual, but no individual is called 'yes'.
+        return fact.role is not Role.REPLICATE or not _is_yes_or_no(fact)
     if fact.role is Role.CONDITION:
         return False
     if not any(re.search(r"[^\W_]|[+-]$", masked(level)) for level in fact.levels):
@@ -94,6 +96,10 @@ def _is_incidental(fact: Fact, facts: Facts, times: list[float]) -> bool:
     return measured and not _recur(fact.cells, times)
 
 
+def _is_yes_or_no(fact: Fact) -> bool:
+    return {level.lower() for level in fact.levels} <= _YES_OR_NO
+
+
 def _individuals(facts: Facts) -> Iterator[list[str]]:
     """Who each sample came from, by a column such as 'donor' or by names such as 'donor1_2h'."""
     yield from (fact.cells for fact in facts.columns if fact.role is Role.REPLICATE)
@@ -101,10 +107,14 @@ def _individuals(facts: Facts) -> Iterator[list[str]]:
     yield [mark[0] if mark else "" for mark in marks]
 
 
-def _kinds_of_individuals(fact: Fact) -> list[str]:
+def _kinds_of_individuals(fact: Fact, times: list[float]) -> list[str]:
     """'WT' and 'KO', where the mice are 'WT, KO' or 'WT1, WT2, KO1, KO2'."""
-    if fact.name.lower() in ORGANISMS and all(len(w) > 1 and w.isalpha() for w in fact.levels):
-        return fact.cells
+    if fact.name.lower() in ORGANISMS and min(map(len, fact.levels)) > 1:
+        # 'B6' and '129' are strains if each is sampled several times over at every time.
+        unlike = len({re.sub(r"\d", "", level) for level in fact.levels}) == len(fact.levels)
+        repeated = min(Counter(zip(fact.cells, times, strict=True)).values()) > 1
+        if all(map(str.isalpha, fact.levels)) or (unlike and repeated):
+            return fact.cells
     kinds = {level: re.sub(r"[\W_]*\d+$", "", masked(level)) for level in fact.levels}
     members = Counter(kinds.values())
     if all(kind.isalpha() and count > 1 for kind, count in members.items()):
@@ -116,7 +126,7 @@ def _levels(fact: Fact, facts: Facts, axis: Axis, check: bool) -> list[str]:
     """What a fact says of each sample's condition. Cells such as 'WT_2h' are read as names are."""
     times = axis.values.tolist()
     if fact is not facts.names and (fact.is_numeric or _recur(fact.cells, times)):
-        if fact.is_numeric or {level.lower() for level in fact.levels} <= _YES_OR_NO:
+        if fact.is_numeric or _is_yes_or_no(fact):
             return [f"{fact.name} {cell}" for cell in fact.cells]
         spellings = {_folded(level): level for level in reversed(fact.levels)}
         return [spellings[_folded(cell)] or f"no {fact.name}" for cell in fact.cells]

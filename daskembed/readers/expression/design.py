@@ -1,9 +1,8 @@
 """Group samples into the time points of conditions."""
 
 import os
-import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -44,8 +43,9 @@ class Design:
         positions = [position for group in self.groups for position in group]
         conditions = np.repeat(self.conditions, [len(group) for group in self.groups]).tolist()
         times = [place - conditions.index(name) for place, name in enumerate(conditions)]
-        names, groups = [samples[i] for i in positions], [[i] for i in positions]
-        return Design(names, np.array(times, float), groups, conditions, "", self.sources)
+        apart = in_given_order(samples, positions)
+        apart.times = np.array(times, float)
+        return replace(apart, conditions=conditions, sources=self.sources)
 
 
 def in_given_order(samples: Sequence[str], positions: Sequence[int]) -> Design:
@@ -102,4 +102,4 @@ def _point_name(axis: Axis, rows: list[int]) -> str:
         return label
     if len(set(names)) == 1:
         return shared
-    return re.split(rf"(?<={re.escape(label)})(?!.*{re.escape(label)})", shared)[0]
+    return shared[: shared.rindex(label) + len(label)]

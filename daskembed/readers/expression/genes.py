@@ -17,8 +17,10 @@ GENE_NAMES = (
     *("id", "geneid", "gene", "genes", "idref", "yorf", "orf", "uid", "uniqid", "probeid", "probe"),
     *("probesetid", "probeset", "ensemblgeneid", "ensemblid", "transcriptid", "targetid"),
     *("trackingid", "featureid", "feature", "name", "genesymbol", "symbol", "genename", "protein"),
-    *("proteinids", "proteinid", "proteingroup", "accession"),
+    *("proteinids", "proteinid", "majorityproteinids", "proteingroup", "accession"),
 )
+#: Those of them that may hold symbols, which serve as IDs only where there are no others.
+_LESS_SURE = ("gene", "genes", "name", "genesymbol", "symbol", "genename", "protein", "feature")
 TOTALS = ("total", "totals", "grandtotal", "sum", "mean", "average")
 _IDENTIFIER = re.compile(r"|.*ids?|spot|entrez.*|index|rownames?|row|no|number|unnamed\d+|rn")
 _ANNOTATION = re.compile(
@@ -38,24 +40,24 @@ _SYMBOL_NAMES = (
 _NOT_GENES = (
     (
         "a counter of reads outside genes",
-        r"^(N_(unmapped|multimapping|noFeature|ambiguous)|Unassigned_\w+|UNMAPPED|UNGROUPED|(__)?"
-        r"(no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique))$",
+        r"(?i)^(__\w+|\*|(N_)?(un(mapped|assigned(_\w+)?|grouped|integrated)|multimapping"
+        r"|no_?feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique))$",
     ),
-    ("a decoy or contaminant", r"^(REV__|CON__|DECOY_|rev_sp|contam_|Cont_)"),
+    ("a decoy or contaminant", r"(?i)^((rev|con)__|rev_(sp|tr)|(decoy|reverse|cont(am\w*)?)_)"),
     ("a row of totals", r"(?i)^((grand|column)[ _.]?)?totals?( (reads|counts))?:?$"),
 )
 _DECOY_COLUMNS = ("reverse", "potentialcontaminant", "contaminant", "onlyidentifiedbysite", "decoy")
 _LATER_COLUMNS = ("p", "q", "changes")
 
 
-def is_identifier(name: str) -> bool:
+def _is_identifier(name: str) -> bool:
     return key(name) in GENE_NAMES or bool(_IDENTIFIER.fullmatch(key(name)))
 
 
 def describes_genes(name: str) -> bool:
     is_count = re.fullmatch(r"(?i)(n|num|number|#)[ _.]\D+", name)  # 'N.Sequences'
     is_annotation = key(name) in LABEL_NAMES or _ANNOTATION.fullmatch(key(name))
-    return is_identifier(name) or bool(is_annotation or is_count)
+    return _is_identifier(name) or bool(is_annotation or is_count)
 
 
 def gene_table(
@@ -93,15 +95,24 @@ def gene_table(
 def _id_column(genes: Table, label_column: str | None) -> int | None:
     """A column named like an ID, else any text, else numbers; but one that tells genes apart."""
     labels = (*LABEL_NAMES, key(label_column or "label"))
-    rest = [i for i, name in enumerate(genes.names) if key(name) not in labels]
-    rest = [i for i in rest if genes.sample(i, 1)]
-    texts = [i for i in rest if not numbers.is_numeric(genes, i)]
-    named = [i for i in rest if key(genes.names[i]) in GENE_NAMES]
-    first = [i for i in texts[:1] if i == 0 and is_identifier(genes.names[i])]
-    numeric = [i for i in rest if is_identifier(genes.names[i]) or i == 0]
-    varied = (i for i in texts + numeric if 2 * len(genes.text(i).unique()) > len(genes))
-    named = [i for i in first + named if len(genes.text(i).unique()) > 1]
-    return next(iter(named), next(varied, next(iter(texts + numeric), None)))
+    keys = [key(name) for name in genes.names]
+    filled = [i for i, name in enumerate(keys) if name not in labels and genes.sample(i, 1)]
+    texts = [i for i in filled if not numbers.is_numeric(genes, i)]
+    possible = texts + [i for i in filled if i == 0 or _is_identifier(keys[i])]
+    distinct = {i: len(genes.text(i).unique()) for i in possible}
+    named = [i for i in filled if keys[i] in GENE_NAMES and distinct[i] > 1]
+    if 0 in texts and _is_identifier(keys[0]) and keys[0] not in GENE_NAMES and distinct[0] > 1:
+        return 0  # row names, or a heading such as 'Spot ID'
+
+    def doubt(index: int) -> tuple[bool, bool, bool, int]:
+        counts_rows = index > 0 and keys[index] == "id" and index not in texts  # as in MaxQuant
+        repeats = 2 * distinct[index] <= max(distinct[i] for i in named)
+        return counts_rows, repeats, keys[index] in _LESS_SURE, -distinct[index]
+
+    if named:
+        return min(named, key=doubt)
+    varied = [i for i in possible if 2 * distinct[i] > len(genes)]
+    return next(iter(varied or possible), None)
 
 
 def _statuses(genes: Table, ids: pa.Array | None, empty: np.ndarray) -> np.ndarray:

@@ -49,9 +49,8 @@ def lacks_header(table: Table) -> bool:
 def with_header_rows(table: Table, notes: list[str]) -> Matrix:
     """Take the rows that describe samples out of the table, and make a sample sheet of them."""
     numeric = [index for index in range(len(table.names)) if numbers.is_numeric(table, index)]
-    numeric = [
-        i for i in numeric if not describes_genes(table.names[i]) or (i and not table.names[i])
-    ]
+    merged = {index for index, name in enumerate(table.names) if index > 0 and not name}
+    numeric = [i for i in numeric if i in merged or not describes_genes(table.names[i])]
     first, under = min(numeric, default=0), _sample_rows(table, numeric)
     over = [cells for cells in table.above if _spans_samples(cells, first, len(table.names))]
     table.above = [cells for cells in table.above if cells not in over]
@@ -62,7 +61,8 @@ def with_header_rows(table: Table, notes: list[str]) -> Matrix:
         table.names = [re.sub(r"_(\d+)$", r"_rep\1", name) for name in table.names]
     sheet = Table(table.name, [], [])
     for row in (*over, *(_cells(table, row) for row in under)):
-        title, cells = _titled([*row, *[""] * len(table.names)][: len(table.names)], numeric)
+        padded = row + [""] * len(table.names)
+        title, cells = _titled(padded[: len(table.names)], numeric)
         if not title or key(title) in GENE_NAMES:
             table.names = _joined(table.names, cells, first)
         elif key(title) not in _NOT_FACTS:
@@ -133,9 +133,11 @@ def _filled(cells: list[str], first: int) -> list[str]:
 
 def _joined(names: list[str], cells: list[str], first: int) -> list[str]:
     """An untitled row is more of the samples' names."""
-    return [
-        name or cell
-        if index < first or (name and describes_genes(name) and key(name) != "mean")
-        else "_".join(filter(None, (cell, name)))
-        for index, (name, cell) in enumerate(zip(names, cells, strict=True))
-    ]
+    joined = []
+    for index, (name, cell) in enumerate(zip(names, cells, strict=True)):
+        is_annotation = name and describes_genes(name) and key(name) != "mean"
+        if index < first or is_annotation:
+            joined.append(name or cell)
+        else:
+            joined.append("_".join(filter(None, (cell, name))))
+    return joined

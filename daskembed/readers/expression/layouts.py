@@ -53,8 +53,10 @@ def _time_or_sample_column(table: Table, wanted: str | None, samples: set[int]) 
     roles = {i: role(table.names[i]) for i in (*first, *others) if i not in samples}
     found = [i for each in _TIME_ROLES for i in roles if roles[i] is each]
     varying = [i for i in found if len(table.text(i).unique()) > 1]
-    if varying or (named := table.named(SAMPLE_NAMES)) is not None:
-        return varying[0] if varying else named
+    if varying:
+        return varying[0]
+    if (named := table.named(SAMPLE_NAMES)) is not None:
+        return named
     return next((index for index in first[1:] if _holds_times(table, index)), None)
 
 
@@ -63,7 +65,8 @@ def _holds_times(table: Table, index: int) -> bool:
     if numbers.is_numeric(table, index) is not False:
         return False
     cells = table.sample(index, 20)
-    return sum(time.is_firm for time in timed(cells).values()) == len(cells) > len(set(cells))
+    firm = sum(time.is_firm for time in timed(cells).values())
+    return firm == len(cells) and len(set(cells)) < len(cells)
 
 
 def _genes_in_columns(table: Table, when: int | None, hints: Hints, wide: bool) -> bool:
@@ -105,7 +108,8 @@ def _transposed(table: Table, when: int | None, decimal: str | None, notes: list
 
 def _sample_columns(table: Table, when: int) -> list[int]:
     """Text, and the first or last columns of numbers if they are named or laid out as a design."""
-    times = table.strings(when)
+    times, columns = table.strings(when), range(len(table.names))
+    texts = {index for index in columns if numbers.is_numeric(table, index) is False}
 
     def is_design(index: int) -> bool:
         name = table.names[index]
@@ -118,8 +122,6 @@ def _sample_columns(table: Table, when: int) -> list[int]:
         full = len(crossed) == len(set(times)) * len(set(cells))
         return full and len(set(cells)) > 1 and len(set(crossed.values())) == 1
 
-    columns = range(len(table.names))
-    texts = {index for index in columns if numbers.is_numeric(table, index) is False}
     ends = {index for end in (columns, columns[::-1]) for index in takewhile(is_design, end)}
     return sorted({when, *texts, *ends})
 

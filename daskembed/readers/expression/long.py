@@ -29,21 +29,24 @@ def gene_column(table: Table, when: int, hints: Hints) -> int | None:
     if hints.id_column is not None:
         named = table.find(hints.id_column, "--id-column")
         return named if _comes_back(table, named, when) else None
-    texts = [i for i in range(len(table.names)) if numbers.is_numeric(table, i) is False]
-    texts = [i for i in texts if role(table.names[i]) is Role.UNKNOWN]
-    texts = [i for i in texts if key(table.names[i]) not in SAMPLE_NAMES]
+    free = [i for i, name in enumerate(table.names) if i != when and _may_be_genes_or_values(name)]
+    texts = [i for i in free if numbers.is_numeric(table, i) is False]
     texts = [i for i in texts if _comes_back(table, i, when)]
     most = max(texts, key=lambda i: len(table.text(i).unique()), default=None)
     for named in (i for i, name in enumerate(table.names) if key(name) in GENE_NAMES):
         if _comes_back(table, named, when):
             # The probes or transcripts of a gene are not its replicates.
             return most if most is not None and _is_finer(table, most, named) else named
-    measured = [i for i in range(len(table.names)) if i != when and numbers.is_numeric(table, i)]
-    measured = [i for i in measured if role(table.names[i]) is Role.UNKNOWN]
+    measured = [i for i in free if numbers.is_numeric(table, i)]
     has_values = len(measured) == 1 or any(_VALUE_NAME.fullmatch(key(n)) for n in table.names)
     if most is not None and (has_values or hints.value_column is not None):
         return most
     return None
+
+
+def _may_be_genes_or_values(name: str) -> bool:
+    """A compound is a treatment, but in metabolomics it is what was measured."""
+    return key(name) == "compound" or (role(name) is Role.UNKNOWN and key(name) not in SAMPLE_NAMES)
 
 
 def _codes(table: Table, index: int) -> np.ndarray:

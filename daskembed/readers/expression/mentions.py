@@ -107,11 +107,11 @@ _FORMS: tuple[tuple[str, Callable[[re.Match[str]], Time | None]], ...] = (
     (rf"{NUMBER}(?:[ _.-](?![a-z]+\d|(?:d|day)-\d))?(?P<unit>{_UNIT}){_END}", _with_unit),
     (
         r"(?:(?<![a-z])|(?=day|week|zt))(?P<unit>days?|d|weeks?|wk|hours?|hr|min|month|year|zt|ct"
-        rf"|div|[hd]p[fi])[ _.]?-?{NUMBER}{_ALONE}",
+        rf"|div|[hd]p[fi])[ _.]?[-+]?{NUMBER}{_ALONE}",
         _with_unit,
     ),
     (
-        rf"(?<![a-z])(?:time[ _.]?point|time|tp|t|stage)[ _.=]*-?{NUMBER}{_ALONE}",
+        rf"(?<![a-z])(?:time[ _.]?point|time|tp|t|stage)[ _.=]*[-+]?{NUMBER}{_ALONE}",
         _without_unit,
     ),
 )

@@ -64,8 +64,9 @@ def conditions_in(
     parted = [_parts(*each) for each in zip(masked_names(names), mentioned, strict=True)]
     if not all(mentioned):
         _erase_words_for_times(parted, times)
-    _erase_identifiers(parted := _tidy(parted))
-    _erase_serial_numbers(parted := _tidy(parted), times)
+    _erase_identifiers(parted)
+    parted = _tidy(parted)
+    _erase_serial_numbers(parted, times)
     parted = _tidy(parted)
     if len({match[0] for name in names for match in REPLICATE_MARK.finditer(name)}) < 2:
         _erase_replicate_indices(parted)
@@ -79,9 +80,8 @@ def conditions_in(
 
 def _parts(text: str, time: Time | None) -> Name:
     if time is not None:
-        text = re.sub(r"(?i)(?<![a-z])(t|tp|time)[ _.=]*$|^x$", "", text[: time.start]) + (
-            _TIME + text[time.end :]
-        )
+        before = re.sub(r"(?i)(?<![a-z])(t|tp|time)[ _.=]*$|^x$", "", text[: time.start])
+        text = before + _TIME + text[time.end :].lstrip(" #")  # '2h#1' is '2h_1'
     parts = []
     for match in _PART.finditer(text[:MAX_NAME_LENGTH]):
         piece = match["text"]
@@ -91,6 +91,7 @@ def _parts(text: str, time: Time | None) -> Name:
 
 
 def _tidy(parted: list[Name]) -> list[Name]:
+    """Without the parts that were erased."""
     return [[part for part in name if part.text] for name in parted]
 
 
@@ -135,7 +136,8 @@ def _erase_serial_numbers(parted: list[Name], times: Sequence[float]) -> None:
         for parts in zip(*(name for name, _ in members), strict=True):
             indices = [part.index for part in parts]
             distinct, pairs = len(set(indices)), len(set(zip(indices, moments, strict=True)))
-            if len(set(moments)) > 1 and distinct == pairs in (len(parts), len(set(moments))):
+            one_each = distinct in (len(parts), len(set(moments)))  # for each sample, or each time
+            if len(set(moments)) > 1 and distinct == pairs and one_each:
                 for part in parts:
                     part.index = ""
 

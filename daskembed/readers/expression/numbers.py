@@ -60,7 +60,7 @@ def _parsed(table: Table, indices: list[int], decimal: str | None) -> pa.Chunked
     columns = [table.columns[index] for index in indices]
     if decimal != "," and table.delimiter != ";":
         try:
-            parsed = pa.chunked_array([_cast(column, ("", "NA", "null")) for column in columns])
+            parsed = pa.chunked_array(list(map(_as_floats, columns)))
         except pa.ArrowInvalid:
             pass  # written in some other way
         else:
@@ -109,8 +109,8 @@ def _two_marks(table: Table, cell: str) -> InputError:
     )
 
 
-def _cast(column: pa.Array, missing: Sequence[str]) -> pa.Array:
-    absent = pc.is_in(column, pa.array(missing, TEXT))
+def _as_floats(column: pa.Array) -> pa.Array:
+    absent = pc.is_in(column, pa.array(("", "NA", "null"), TEXT))
     return (pc.if_else(absent, None, column) if absent.true_count else column).cast(pa.float64())
 
 

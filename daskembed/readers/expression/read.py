@@ -83,7 +83,8 @@ def read_expression(
     if matrix.values is None:
         values = _without_undetected(numbers.read_numbers(genes, used, decimal), kept, notes)
         rest = sorted(set(range(len(genes.names))) - set(used))
-        genes, id_index = genes.select(rest), rest.index(id_index) if id_index in rest else None
+        genes = genes.select(rest)
+        id_index = rest.index(id_index) if id_index in rest else None
     else:
         values = matrix.values if len(used) == len(matrix.names) else matrix.values[:, used]
     values = _finite(values, notes)

@@ -90,7 +90,8 @@ def _numeric_columns(matrix: Matrix, choice: Choice) -> list[int]:
         return columns
     numeric = [i for i in columns if numbers.is_numeric(table, i)]
     if matrix.unordered:
-        return numeric[1:] if _starts_with_ids(table, numeric, False) else numeric
+        has_ids = _starts_with_ids(table, numeric, others_name_times=False)
+        return numeric[1:] if has_ids else numeric
     times = timed(table.names)
     numeric = [i for i in numeric if i in times or not describes_genes(table.names[i])]
     # A time point stays one even if it is empty or mistyped, so that this is reported.
@@ -98,9 +99,8 @@ def _numeric_columns(matrix: Matrix, choice: Choice) -> list[int]:
     usual = {patterns[index] for index in numeric if re.search(r"\d", table.names[index])}
     samples = sorted({*numeric, *(index for index in columns if patterns[index] in usual)})
     stands_apart = 0 not in times and patterns.count(patterns[0]) == 1
-    return (
-        samples[1:] if stands_apart and _starts_with_ids(table, numeric, bool(times)) else samples
-    )
+    has_ids = stands_apart and _starts_with_ids(table, numeric, others_name_times=bool(times))
+    return samples[1:] if has_ids else samples
 
 
 def _starts_with_ids(table: Table, numeric: list[int], others_name_times: bool) -> bool:

@@ -68,8 +68,8 @@ def _as_the_sheet_spells(sheet: Table, matrix: Matrix, positions: list[int]) -> 
         accessions = matrix.sheet.strings(index)
 
     def spelt(name: str, accession: str) -> str:
-        if name in cells or accession in cells:
-            return accession if accession in cells else name
+        if accession in cells:
+            return accession
         alike = spellings[_as_r_spells(name)]
         return alike[0] if len(alike) == 1 else name
 
@@ -99,9 +99,9 @@ def _rows(found: Join) -> list[int | None]:
     for index, name in enumerate(sheet.names):
         if role(name) in (Role.TIME, Role.CONDITION):
             cells = sheet.strings(index)
-            for row in (row for row, other in pairs if cells[row] != cells[other]):
+            if twice := [keys[row] for row, other in pairs if cells[row] != cells[other]]:
                 raise InputError(
-                    f"{sheet.name}: {shown(keys[row])} has two rows that differ in {shown(name)}; "
+                    f"{sheet.name}: {shown(twice[0])} has two rows that differ in {shown(name)}; "
                     "keep one"
                 )
     return rows

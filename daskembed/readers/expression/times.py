@@ -44,7 +44,7 @@ def read_times(names: Sequence[str]) -> Times:
     """The time that each name gives. Raises `Ambiguous` rather than choose between readings."""
     texts = masked_names(names)
     times = _chosen(names, [_mentioned(text) for text in texts])
-    if len({time.value for time in times if time}) < 2 and not any(t and t.is_firm for t in times):
+    if _prove_little(times):
         times = numbered_times(texts) or times
     times = _with_zeros(texts, times)
     times = _signed(names, texts, times)
@@ -53,6 +53,15 @@ def read_times(names: Sequence[str]) -> Times:
     for check in (_check_sign, _check_decimals, _check_points, _check_origins):
         check(found)
     return times
+
+
+def _prove_little(times: Times) -> bool:
+    """As one weak mention does, or 'T0, T6' beside 'C0, C6', where T is a condition."""
+    found = [time for time in times if time]
+    if any(time.is_firm for time in found):
+        return False
+    are_only_some = len(found) < len(times) and all(time.word == "t" for time in found)
+    return are_only_some or len({time.value for time in found}) < 2
 
 
 def timed(names: Sequence[str]) -> dict[int, Time]:
@@ -153,7 +162,7 @@ def _lead(text: str, time: Time) -> str:
 def _signed(names: Sequence[str], texts: list[str], times: Times) -> Times:
     """A hyphen is a minus in '-2h', 'WT_-2h' and 'ZT-2, ZT2', but not in 'WT-0h, WT-2h'."""
     before = {i: _lead(texts[i], time) for i, time in enumerate(times) if time}
-    others = {text for text in before.values() if not text.endswith("-")}
+    others = {text.removesuffix("+") for text in before.values() if not text.endswith("-")}
     apart = {text[:-1] for text in others if text[-1:] in tuple(_SEPARATORS)}
     signed, joined = list(times), []
     for index, text in before.items():
@@ -168,6 +177,10 @@ def _signed(names: Sequence[str], texts: list[str], times: Times) -> Times:
             joined.append(time.value)
     if len(falling := list(dict.fromkeys(joined))) > 1 and all(a > b for a, b in pairwise(falling)):
         raise Ambiguous(f"the hyphens in {listed(names, 3)} may be minus signs")
+    if any(time and time.value < 0 for time in signed):  # only then is '+' no mark of a treatment
+        for index, text in before.items():
+            if text.endswith("+") and (time := signed[index]):
+                signed[index] = replace(time, start=min(time.start, time.digits - 1))
     return signed
 
 

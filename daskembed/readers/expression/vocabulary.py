@@ -31,13 +31,13 @@ _WORD_START = r"(?:(?<![a-z])|(?-i:(?<=[a-z])(?=[A-Z])))"
 
 #: 'rep2', 'R2': with these in the names, no other number in them counts replicates.
 REPLICATE_MARK = re.compile(
-    rf"(?:{_REPLICATE}[ _.#-]?\d+|{_WORD_START}(?:{_REPLICATE}[ _.#-]?[a-z]|[bt]?r\d\d?))"
-    r"(?![a-z\d])",
+    rf"(?:{_REPLICATE}[ _.#-]?\d+|{_WORD_START}(?:{_REPLICATE}[ _.#-]?[a-z]"
+    r"|(?:[bt]?r|bio|tech)\d\d?))(?![a-z\d])",
     re.IGNORECASE,
 )
 #: Parts of a name that differ between replicates: individuals, batches, accessions, file types.
 INCIDENTAL_MARK = re.compile(
-    rf"{_WORD_START}(?:(?:{_INDIVIDUALS}|{_BATCHES}|exp|expt|experiment)"
+    rf"{_WORD_START}(?:(?:{_INDIVIDUALS}|{_BATCHES}|exp|expt|experiment|set)"
     r"[ _.#-]?(?:\d+[a-z]?|(?-i:[A-Z]))"
     r"|(?:gsm|[sed]r[rxs]|sam[ned]a?)\d+|l00\d|(?=[a-f]*\d)[\da-f]{32}|[\da-f]{8}-[\da-f-]{27})"
     r"(?![a-z\d])|\.\.\.\d+$|(?:\.(?:bam|sam|cram|cel|txt|tsv|csv|fastq|fq|raw|mzml|gz))+$",

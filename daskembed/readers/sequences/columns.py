@@ -27,6 +27,8 @@ _ID_NAMES = (
 )
 _ROW_NAMES = ("", "unnamed0")
 _OTHER_HEADINGS = ("dna", "rna", "protein", "proteins", "primer", "oligo", "barcode")
+_FLANK = re.compile("primer|adapt[eo]r|barcode|index")  # these stand beside the sequences
+_NUMBER = re.compile(r"-?[\d.,]+$")
 
 
 @dataclass
@@ -46,6 +48,9 @@ class ColumnOptions:
 def from_table(table: Table, options: ColumnOptions) -> RawSequences:
     table = _with_grouped_header(table)
     notes = table.skipped()
+    if _has_row_of_units(table):
+        notes.append("Skipped the row of units or types under the header.")
+        table = table.rows(np.arange(1, len(table)))
     index = None
     if options.sequence_column is not None:
         index = table.find(options.sequence_column, "--sequence-column", unique=True)
@@ -133,6 +138,21 @@ def _is_unlike_the_rest(table: Table) -> bool:
     return bool(firsts) and all(first and not _look_like_sequences([first]) for first in firsts)
 
 
+def _has_row_of_units(table: Table) -> bool:
+    """QIIME's row of types; or a row with no sequence, and words over the columns of numbers."""
+    if table.typed or len(table) < 3:
+        return False
+    columns = [table.stated(index) for index in range(len(table.names))]
+    tops = [(cells[0].as_py(), sample(cells[1:], 20)) for cells in columns]
+    if tops[0][0].startswith("#q2:"):
+        return True
+    over_numbers = [top for top, below in tops if top and below and all(map(_NUMBER.match, below))]
+    over_sequences = [top for top, below in tops if _look_like_sequences(below)]
+    has_record = re.search(r"\d", tops[0][0]) or any(map(letters.is_letters, over_sequences))
+    has_units = bool(over_numbers) and not any(map(_NUMBER.match, over_numbers))
+    return has_units and bool(over_sequences) and not has_record
+
+
 def _filled(table: Table, index: int) -> list[str]:
     return sample(letters.present(table.stated(index)))
 
@@ -156,6 +176,7 @@ def _sequence_column(table: Table) -> int:
         and _share_of_letters(samples[index]) > 0.7
     ]
     found = [index for index in found if index in hinted] or found or hinted
+    found = [index for index in found if not _FLANK.search(key(table.names[index]))] or found
     if len(found) == 1 or (named and not found):
         return (found or named)[0]
     if found:
@@ -230,7 +251,9 @@ def _id_column(
     if (named := table.select(candidates).named(_ID_NAMES)) is not None:
         return candidates[named]
     row_names = [index for index in candidates if key(table.names[index]) in _ROW_NAMES]
-    for index in candidates:
+    # A name with the word 'id' in it outranks the first place, unless it is a taxon's or such.
+    called = [index for index in candidates if _is_called_id(table, index)]
+    for index in (*row_names, *called, *candidates):
         name, cells = key(table.names[index]), table.sample(index)
         if index in row_names and all(map(str.isdecimal, cells)):
             continue  # row numbers serve only if nothing else does
@@ -238,12 +261,17 @@ def _id_column(
             return index
         if not headed and index == 0 and len(table.text(0).unique()) > 0.6 * len(table):
             return index
-        placed = index == 0 or name.endswith(("id", "name"))
+        placed = index == 0 or index in called or name.endswith(("id", "name"))
         if not headed and index > sequences:
             placed = all(re.search(r"\d", cell) for cell in cells)
         if placed and table.is_distinct(index) and not _is_data(name):
             return index
     return row_names[0] if row_names else None
+
+
+def _is_called_id(table: Table, index: int) -> bool:
+    has_word = re.search(r"(?i)(^|[\W_])id($|[\W_])|(?-i:[a-z]I[Dd]$)", table.names[index])
+    return bool(has_word) and not all(map(str.isdecimal, table.sample(index)))
 
 
 def _is_data(name: str) -> bool:
