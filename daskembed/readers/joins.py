@@ -17,13 +17,14 @@ from daskembed.wording import listed, shown
 _DECORATIONS = (
     r"^>?(\S+)",  # the rest of a FASTA header
     r"^([^;]+);\w+=",  # ;size=12
-    r"^(?:gi\|\d+\|)?(?:sp|tr|gb|emb|dbj|ref|lcl|pdb)\|([^|]+)",  # sp|P69905|HBA_HUMAN
+    r"^(?:gi\|\d+\|)?(?:sp|tr|gb|emb|dbj|ref|lcl|pdb|gnl\|\w+)\|([^|]+)",  # sp|P69905|HBA_HUMAN
+    r"^(?:UniRef\d+|RS|GB)_([A-Z]\w+(?:\.\d+)?)$",  # the prefixes of UniRef and GTDB
     r"^(.+)/\d+-\d+$",  # the range that Pfam adds
     r"[/\\]([^/\\]*[A-Za-z][^/\\]*\.[A-Za-z]\w+)$",  # a file's folder
     r"(?i)^(.+?)(?:[._]?Aligned)?(?:[._](?:sorted\w*|sort|dedup|markdup|out))*"
     r"\.(?:[bs]am|cram|cel|f(?:ast)?[aq]|fna|gbk?|counts?|txt|sf)(?:\.gz)?$",  # its extensions
-    r"^([A-Z]{1,6}_?\d{5,}|[A-Z]{2}_[A-Z]+\d{5,})\.\d+$",  # an accession's version
-    r"^(\d+)\.0$",  # a number that has been through a column of floats
+    r"^([A-Z]{1,6}_?\d{5,}|[A-Z]{2}_[A-Z]+\d{5,})(?:\.\d+)+$",  # a version, or SILVA's range
+    r"^0*(\d+)(?:\.0)?$",  # a number that has been through a spreadsheet, or a column of floats
 )
 _MOST_FIELDS = 6
 _KEY_NAME = re.compile(

@@ -171,13 +171,17 @@ def _holds_lineages(found: Candidates) -> bool:
 def _rank_columns(table: Table) -> dict[str, int]:
     """Columns such as 'Genus', 'genus_name' or 'tax_genus', highest first.
 
-    RDP's classifier writes no header, but follows each name by its rank.
+    RDP's classifier writes no header, but follows each name by its rank. phyloseq's 'Rank6' is
+    known by its names' prefix.
     """
     found: dict[str, int] = {}
     for index, name in enumerate(table.names):
         word = re.sub(r"^(tax|taxon|taxonomy)|name$", "", key(name))
         if word in SYNONYMS and not all(map(str.isdecimal, table.sample(index))):
             found.setdefault(SYNONYMS[word], index)
+        elif re.fullmatch(r"(rank|level)\d+", word):
+            prefixes = {cell[:3] for cell in table.sample(index)}
+            found |= {rank: index for rank in lineages.RANKS if f"{rank[0]}__" in prefixes}
         elif index and name.startswith("column_"):
             cells = set(table.sample(index))
             if len(cells) == 1 and cells <= set(SYNONYMS):

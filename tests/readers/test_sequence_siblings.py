@@ -228,6 +228,12 @@ LINEAGES = {
         "Alphidae Betidae Gammidae",
         "Alphus Betus Gammus",
     ),
+    "numbered ranks": (
+        fasta(*IDS),
+        table(("id", IDS), ("Rank5", ["f__Alphaceae"] * 3), ("Rank6", ["g__Alphus", "g__", "NA"])),
+        "Alphaceae Alphaceae Alphaceae",
+        "Alphus - -",
+    ),
     "columns in another order": (
         fasta(*IDS),
         table(
@@ -270,6 +276,12 @@ JOINS = {
         [f"ENA|AB{n}|AB{n}.1 thing" for n in "123"],
         [("accession", ["AB3.1", "AB2.1", "AB1.1"])],
     ),
+    "BOLD": ([f"P{n}-09|Alphus alba|COI-5P" for n in "123"], [("id", ["P3-09", "P2-09", "P1-09"])]),
+    "UniRef": ([f"UniRef90_P{n} Cluster" for n in "123"], [("id", ["P3", "P2", "P1"])]),
+    "GTDB": ([f"RS_GCF_{n}.1" for n in "123"], [("id", ["GCF_3.1", "GCF_2.1", "GCF_1.1"])]),
+    "SILVA": ([f"A0000{n}.1.1450" for n in "123"], [("id", ["A00003", "A00002", "A00001"])]),
+    "a local database": (["x1", "gnl|db|x2", "x3"], [("id", IDS[::-1])]),
+    "lost zeros": (["001", "002", "010"], [("id", [10, 2, 1])]),
     "sizes in the table": (IDS, [("otu", ["x3;size=4;", "x2;size=9;", "x1;size=11;"])]),
     "the table keeps the >": (IDS, [("header", [">x3", ">x2", ">x1"])]),
     "files": (IDS, [("file", ["C:\\seq\\x3.fasta", "C:\\seq\\x2.fasta", "C:\\seq\\x1.fasta"])]),
