@@ -16,6 +16,7 @@ from receptors import repertoire
 import daskembed as de
 from daskembed.distances.collection import sort_sequences, take
 from daskembed.distances.named import distance_named
+from daskembed.maps.quality import classification_accuracy
 from daskembed.maps.tsne import tsne as our_tsne
 from daskembed.neighbors.exact import nearest
 from daskembed.neighbors.landmarks import Landmarks
@@ -131,7 +132,7 @@ def race_tsne(name, sequences, labels):
     ours, found = timed(lambda: our_tsne(graph, landmarks.distances, 2, 30, 0))
     theirs, expected = timed(peer)
     ratio(f"t-SNE of {len(items):,} {name}", "openTSNE", ours, theirs, 2)
-    mine, peers = (de.classification_accuracy(labels, points) for points in (found, expected))
+    mine, peers = (classification_accuracy(labels, points) for points in (found, expected))
     measured = f"{mine:.4f}; openTSNE {peers:.4f}"
     figure("Its kNN accuracy", measured, "within 0.005", mine >= peers - 0.005)
 
