@@ -1,4 +1,4 @@
-"""Groups at a threshold: greedy centroids, or single linkage.
+"""Groups at a threshold: the graph of pairs within it, and greedy centroids.
 
 A stored neighbour list that reaches past the threshold holds all of its item's pairs. An item whose
 list does not is *crowded*. Only a pair of two crowded items can be unknown, so only those are
@@ -22,9 +22,8 @@ from daskembed.neighbors.exact import Neighbors
 from daskembed.neighbors.radius import hashed_graph
 from daskembed.parallel.execution import in_threads, spans
 
-_BATCH = 1024  # crowded entries that are compared among themselves at a time
-_KEPT_OF_CROWDED = 8  # neighbours; they only spare single linkage some comparisons
-_MAX_EXHAUSTIVE = 20_000  # crowded entries of which single linkage compares every pair
+BATCH = 1024  # crowded entries that are compared among themselves at a time
+_THINNING = 6  # a crowded list only spares single linkage some work, so every sixth edge will do
 
 
 class Edges(NamedTuple):
@@ -94,7 +93,7 @@ class RadiusGraph:
             pairs = whole.tocoo()
             edges, is_crowded = Edges(pairs.row, pairs.col, pairs.data), np.zeros(len(items), bool)
         elif neighbors is None:
-            edges, is_crowded = _joined_edges([]), np.ones(len(items), bool)
+            edges, is_crowded = joined_edges([]), np.ones(len(items), bool)
         else:
             edges, is_crowded = _from_neighbors(neighbors, radius)
         texts, crowded = np.array(items, object), np.flatnonzero(is_crowded[entries.item])
@@ -112,7 +111,7 @@ class RadiusGraph:
             return self
         longer = np.flatnonzero(is_fragment(lengths[fragments].min(), lengths))
         found = self.search(fragments, np.setdiff1d(longer, self.crowded))
-        return replace(self, known=_joined_edges([self.known, found]))
+        return replace(self, known=joined_edges([self.known, found]))
 
     def search(self, rows: np.ndarray, columns: np.ndarray, radius: float | None = None) -> Edges:
         """Compare some entries with others."""
@@ -121,7 +120,7 @@ class RadiusGraph:
             (rows[a], columns[b]) for a in spans(len(rows), 512) for b in spans(len(columns), 2048)
         ]
         compare = partial(self._compare, self.radius if radius is None else radius)
-        return _joined_edges(in_threads(compare, blocks))
+        return joined_edges(in_threads(compare, blocks))
 
     def _by_length(self, entries: np.ndarray) -> np.ndarray:
         """Like lengths side by side keep the kernels' bands narrow."""
@@ -138,7 +137,7 @@ class RadiusGraph:
         return Edges(rows[together], columns[together], distances[together])
 
 
-def _joined_edges(parts: list[Edges]) -> Edges:
+def joined_edges(parts: list[Edges]) -> Edges:
     none = Edges(np.empty(0, np.int32), np.empty(0, np.int32), np.empty(0, np.float32))
     return Edges(*map(np.concatenate, zip(none, *parts, strict=True)))
 
@@ -152,10 +151,10 @@ def _from_neighbors(neighbors: Neighbors, radius: float) -> tuple[Edges, np.ndar
         near = (distances <= np.float32(radius)) & (indices >= 0)
         if k < n_items - 1:
             crowded[block] = near[:, -1] | (indices[:, -1] < 0)
-        near[crowded[block], _KEPT_OF_CROWDED:] = False
+        near[crowded[block]] &= np.arange(k)[::-1] % _THINNING == 0
         rows = (block.start + np.nonzero(near)[0]).astype(np.int32)
         parts.append(Edges(rows, indices[near], distances[near]))
-    return _joined_edges(parts), crowded
+    return joined_edges(parts), crowded
 
 
 def greedy_centroids(graph: RadiusGraph) -> np.ndarray:
@@ -194,64 +193,16 @@ def greedy_centroids(graph: RadiusGraph) -> np.ndarray:
 
 def _batches(crowded: np.ndarray, n: int) -> Iterator[tuple[slice, np.ndarray]]:
     """All entries in order, in spans that each hold a batch of the crowded ones."""
-    starts = [0, *crowded[_BATCH::_BATCH].tolist()]
+    starts = [0, *crowded[BATCH::BATCH].tolist()]
     for number, (start, stop) in enumerate(zip(starts, [*starts[1:], n], strict=True)):
-        yield slice(start, stop), crowded[number * _BATCH : (number + 1) * _BATCH]
+        yield slice(start, stop), crowded[number * BATCH : (number + 1) * BATCH]
 
 
 def _later_neighbors(edges: Edges, n: int) -> sparse.csr_array:
     apart = edges.rows != edges.columns
     ends = edges.rows[apart], edges.columns[apart]
-    return _adjacency(np.minimum(*ends), np.maximum(*ends), n)
+    return adjacency(np.minimum(*ends), np.maximum(*ends), n)
 
 
-def _adjacency(rows: np.ndarray, columns: np.ndarray, n: int) -> sparse.csr_array:
+def adjacency(rows: np.ndarray, columns: np.ndarray, n: int) -> sparse.csr_array:
     return sparse.csr_array((np.ones(len(rows), bool), (rows, columns)), (n, n))
-
-
-def single_linkage(graph: RadiusGraph) -> np.ndarray:
-    """The first entry of each entry's connected component."""
-    n = len(graph.texts)
-    centroid = greedy_centroids(graph)  # a cheap way to link most of each crowd
-    links = [(graph.known.rows, graph.known.columns), (np.arange(n), centroid)]
-    component = _components(links, n)
-    bridges = [(np.arange(n), component), *_bridges(graph, component, centroid)]
-    return _components(bridges, n)
-
-
-def _components(links: list[tuple[np.ndarray, np.ndarray]], n: int) -> np.ndarray:
-    from scipy.sparse.csgraph import connected_components
-
-    rows, columns = map(np.concatenate, zip(*links, strict=True))
-    labels = connected_components(_adjacency(rows, columns, n), directed=False)[1]
-    return np.unique(labels, return_index=True)[1][labels]
-
-
-def _bridges(
-    graph: RadiusGraph, component: np.ndarray, centroid: np.ndarray
-) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """The pairs of components that an edge between two crowded entries joins."""
-    n, crowded = len(component), graph.crowded
-    sizes = np.bincount(component[crowded], minlength=n)[component]
-    order = component, sizes, graph.partition  # the largest last, so that it is never a query
-    crowded = crowded[np.lexsort([key[crowded] for key in (centroid, *order)])]
-    components, partitions, centroids = (a[crowded] for a in (component, graph.partition, centroid))
-    in_reach = (
-        _centroids_in_reach(graph, np.unique(centroids)) if len(crowded) > _MAX_EXHAUSTIVE else None
-    )
-    for batch in spans(len(crowded), _BATCH):
-        rest = slice(batch.start, partitions.searchsorted(partitions[batch][-1], "right"))
-        wanted = components[rest] != components[batch.start]
-        if in_reach is not None:
-            wanted &= np.isin(centroids[rest], in_reach[np.unique(centroids[batch])].indices)
-        others = crowded[rest][wanted]
-        for part in spans(len(others), 16 * _BATCH):
-            rows, columns, _ = graph.search(crowded[batch], others[part])
-            yield np.divmod(np.unique(component[rows] * n + component[columns]), n)
-        progress.report("Links", batch.stop / len(crowded))
-
-
-def _centroids_in_reach(graph: RadiusGraph, centroids: np.ndarray) -> sparse.csr_array:
-    """By the triangle inequality, linked entries have centroids within three radii."""
-    rows, columns, _ = graph.search(centroids, centroids, 3 * graph.radius)
-    return _adjacency(rows, columns, len(graph.texts))

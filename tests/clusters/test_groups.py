@@ -6,8 +6,9 @@ from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cdist
 from scipy.sparse.csgraph import connected_components
 
-from daskembed.clusters import groups
-from daskembed.clusters.groups import Entries, RadiusGraph, greedy_centroids, single_linkage
+from daskembed.clusters import groups, linkage
+from daskembed.clusters.groups import Entries, RadiusGraph, greedy_centroids
+from daskembed.clusters.linkage import single_linkage
 from daskembed.clusters.threshold import propose_threshold
 from daskembed.distances.edit import EditDistance
 from daskembed.neighbors.exact import Neighbors
@@ -44,7 +45,7 @@ def test_greedy_centroids_equal_the_plain_loop(case, batch):
             centroids.append(entry)
         expected.append(centroids[row[centroids].argmin()])
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(groups, "_BATCH", batch)
+        patch.setattr(groups, "BATCH", batch)
         assert greedy_centroids(graph).tolist() == expected
 
 
@@ -53,8 +54,8 @@ def test_single_linkage_equals_scipys_components(case, exhaustive):
     graph, true = make_graph(*case)
     labels = connected_components(true <= graph.radius)[1]
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(groups, "_BATCH", 16)
-        patch.setattr(groups, "_MAX_EXHAUSTIVE", exhaustive)
+        patch.setattr(linkage, "BATCH", 16)
+        patch.setattr(linkage, "_MAX_EXHAUSTIVE", exhaustive)
         found = single_linkage(graph)
     assert found.tolist() == (labels[:, None] == labels).argmax(axis=1).tolist()
 

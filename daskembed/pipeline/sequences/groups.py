@@ -8,7 +8,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from daskembed.clusters.groups import Entries, RadiusGraph, greedy_centroids, single_linkage
+from daskembed.clusters.groups import Entries, RadiusGraph, greedy_centroids
+from daskembed.clusters.linkage import single_linkage
 from daskembed.clusters.threshold import nearest_in_partition, propose_threshold
 from daskembed.distances.costs import Cost, Size
 from daskembed.distances.landmarks import N_NEIGHBORS
