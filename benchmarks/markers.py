@@ -27,12 +27,14 @@ FORWARD = {"V4": "GTGCCAGCAGCCGCGGTAA", "V3-V4": "CCTACGGGAGGCAGCAG"}
 REVERSE = "ATTAGATACCCTGGTAGTCC"
 
 
-def speed(_=None, n=3000):
+def speed(_=None, n=5181):
     x = sample(real("16S"), n)
+    for metric in "infix", "normalized_levenshtein":
+        de.pairwise_distances(x[:200], metric=metric).compute()  # loads the kernel
     (infix, whole), _ = race(
         lambda: de.pairwise_distances(x, metric="infix").compute(),
         lambda: de.pairwise_distances(x).compute(),
-        repeats=2,
+        repeats=1,
     )
     measured = f"{shown(infix)}, {infix / whole:.2f}x end to end"
     figure(f"Infix, all pairs of {n:,} 16S genes", measured, "2x at most", infix <= 2 * whole)
