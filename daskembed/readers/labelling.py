@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from daskembed.errors import InputError
 from daskembed.labels import lineages
-from daskembed.labels.lineages.names import SYNONYMS
+from daskembed.readers.ranks import is_taxonomy, rank_columns, rank_copied, rank_fields
 from daskembed.readers.tables.table import TEXT, Table, TableSource, key, per_record, sample
 from daskembed.wording import counted, listed, shown
 
@@ -118,10 +118,10 @@ def _column_name(found: Candidates, index: int) -> str:
 
 def _by_lineage(found: Candidates, options: Labelling, rank: str | None) -> Labels | None:
     """The first lineage that is found, or None if the labels are flat."""
-    columns = _rank_columns(found.table)
+    columns = rank_columns(found.table)
     if found.column is not None and not _holds_lineages(found):
         # A column of labels that is also a rank chooses that rank. Any other is flat.
-        own = _rank_copied(found.table, found.column, columns)
+        own = rank_copied(found.table, found.column, columns)
         if rank is None and own is None:
             return None
         if options.column is not None and own is None:
@@ -130,7 +130,7 @@ def _by_lineage(found: Candidates, options: Labelling, rank: str | None) -> Labe
             rank = rank or own
     elif options.column is not None:
         columns = {}
-    if _is_taxonomy(columns):
+    if is_taxonomy(columns):
         return _from_columns(found.table, columns, options, rank)
     if rank in columns:
         found.column = columns[rank]
@@ -139,15 +139,11 @@ def _by_lineage(found: Candidates, options: Labelling, rank: str | None) -> Labe
 
 
 def _from_fields(found: Candidates, options: Labelling, rank: str | None) -> Labels | None:
-    """OBITools gives each rank a field of the header: 'genus_name=Vibrio;', or so in JSON."""
-    headers = found.headers()
-    if options.column is not None or not any("_name" in header for header in sample(headers)):
+    if options.column is not None:
         return None
-    patterns = (rf'\b{each}_name"?[=:] ?"?(?P<name>[^;"]*)' for each in lineages.RANKS)
-    cells = [pc.extract_regex(headers, pattern).field("name") for pattern in patterns]
-    fields = Table(found.table.name, list(lineages.RANKS), cells)
-    columns = {name: index for index, name in enumerate(fields.names) if fields.sample(index, 1)}
-    labels = _from_columns(fields, columns, options, rank) if _is_taxonomy(columns) else None
+    fields = rank_fields(found.table.name, found.headers())
+    columns = rank_columns(fields)
+    labels = _from_columns(fields, columns, options, rank) if is_taxonomy(columns) else None
     return labels and replace(labels, origin=f"the {labels.rank} in the headers", sources={})
 
 
@@ -166,41 +162,6 @@ def _from_texts(found: Candidates, options: Labelling, rank: str | None) -> Labe
 
 def _holds_lineages(found: Candidates) -> bool:
     return found.column is not None and lineages.are_lineages(found.table.sample(found.column))
-
-
-def _rank_columns(table: Table) -> dict[str, int]:
-    """Columns such as 'Genus', 'genus_name' or 'tax_genus', highest first.
-
-    RDP's classifier writes no header, but follows each name by its rank. phyloseq's 'Rank6' is
-    known by its names' prefix.
-    """
-    found: dict[str, int] = {}
-    for index, name in enumerate(table.names):
-        word = re.sub(r"^(tax|taxon|taxonomy)|name$", "", key(name))
-        if word in SYNONYMS and not all(map(str.isdecimal, table.sample(index))):
-            found.setdefault(SYNONYMS[word], index)
-        elif re.fullmatch(r"(rank|level)\d+", word):
-            prefixes = {cell[:3] for cell in table.sample(index)}
-            found |= {rank: index for rank in lineages.RANKS if f"{rank[0]}__" in prefixes}
-        elif index and name.startswith("column_"):
-            cells = set(table.sample(index))
-            if len(cells) == 1 and cells <= set(SYNONYMS):
-                found.setdefault(SYNONYMS[cells.pop()], index - 1)
-    return {rank: found[rank] for rank in lineages.RANKS if rank in found}
-
-
-def _is_taxonomy(columns: Mapping[str, int]) -> bool:
-    """Other things have a domain, a class, an order or a family too."""
-    is_telling = "phylum" in columns or "genus" in columns or {"order", "family"} <= set(columns)
-    return len(columns) > 1 and is_telling
-
-
-def _rank_copied(table: Table, label: int, columns: Mapping[str, int]) -> str | None:
-    """The rank that a column is, or repeats as the `label` of a store's own export does."""
-    if not _is_taxonomy(columns):
-        return None
-    same = [rank for rank, index in columns.items() if table.text(index).equals(table.text(label))]
-    return next((rank for rank in same if columns[rank] == label), same[-1] if same else None)
 
 
 def _from_columns(

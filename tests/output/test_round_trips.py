@@ -74,6 +74,14 @@ def test_an_export_that_is_mapped_again_gives_the_new_results(tmp_path):
     np.testing.assert_allclose(found["laplacian_1"], store.table()["laplacian_1"], rtol=1e-5)
 
 
+def test_a_correction_follows_the_fields_of_obitools(tmp_path):
+    headers = [f"s{row} family_name=Alphidae; genus_name={'AB'[row // 6]}us;" for row in range(12)]
+    store = mapped(tmp_path / "in.fa", "".join(map(">{}\n{}\n".format, headers, DNA)))
+    store.edits.set_label([0], "Bus")
+    found = de.export(store, tmp_path / "out.fa").read_text().splitlines()[::2]
+    assert found == [f">{headers[0]} lineage=Alphidae;Bus", *(f">{each}" for each in headers[1:])]
+
+
 def test_paired_chains_come_back_as_two_rows(tmp_path):
     cdr3s = [f"CASS{letter * 4}EQYF" for letter in "ADEFGHIKLMNPQRSTVWYC"]
     table = pd.DataFrame(

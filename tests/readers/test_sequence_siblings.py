@@ -382,3 +382,10 @@ def test_tables(write, kind):
     records = read_sequences(write(table(*columns)))
     assert records.table["id"].tolist() == IDS
     assert list(records.sequences) == sequences
+
+
+def test_names_and_peptides_on_alternate_lines(write):
+    names = ["alpha one", "Beta", "gamma"]
+    records = read_sequences(write("".join(map("{}\n{}\n".format, names, PEPTIDES))))
+    assert records.table["id"].tolist() == ["alpha", "Beta", "gamma"]
+    assert records.sequences == PEPTIDES

@@ -87,6 +87,9 @@ def alternates(head: str) -> bool:
     alphabet = letters.guess_alphabet(sequences)
     if not all(letters.is_sequence(each, alphabet) for each in sequences[:-1]):
         return False
+    # Most words can be spelt in amino acids, so among proteins their case or length must tell.
+    if alphabet == letters.PROTEIN and all(map(str.isupper, sequences)):
+        names = [each for each in names if not (each.islower() or each.istitle()) or len(each) > 25]
     shortest = min(map(len, sequences[:-1]))
     return not any(
         letters.is_sequence(each, alphabet)

@@ -131,7 +131,7 @@ def from_biopython(name: str, records: Iterable["SeqRecord"]) -> RawSequences:
         description = record.description.removeprefix("<unknown description>")
         columns["description"].append(f"{description} ".removeprefix(f"{record.id} ").strip())
         columns["organism"].append(str(record.annotations.get("organism", "")).strip("."))
-        taxa = record.annotations.get("taxonomy", [])
+        taxa: object = record.annotations.get("taxonomy", [])
         columns["taxonomy"].append("; ".join(taxa) if isinstance(taxa, list) else str(taxa))
     others = filled_columns(name, columns)
     return RawSequences(sequences, pa.array(ids, TEXT), others, has_headers=True)
