@@ -140,7 +140,7 @@ def _score_group(
             edge[place] = zero
         for lane in range(lanes):
             best[lane] = zero
-        saturated = 0
+        saturated = np.int64(0)
         for start in range(0, len(profile) // lanes, _STRIP * n_letters):
             saturated = wanted & _fill_strip(
                 (profile, start, query, len(query), edge, best, gap_open, gap_extend)
