@@ -44,7 +44,8 @@ def _draw_legend(painter: QPainter, session: Session, room: int) -> None:
         painter.setPen(QColor("black"))
         painter.drawText(left, line * _LINE, fitted)
 
-    write(1, 8, f"{session.layer.metadata['map']}, by {session.column}")
+    title = session.records.store.summary(f"maps/{session.layer.metadata['map']}")["title"]
+    write(1, 8, f"{title}, by {session.column}")
     for line, (name, color, size) in enumerate(classes[:room], 2):
         painter.fillRect(8, line * _LINE - 11, 12, 12, QColor(color))
         write(line, 26, f"{name} ({size:,})")

@@ -9,13 +9,20 @@ import { List } from "report/list";
 import { classOf, descriptionOf, idOf, recordDetails } from "report/record";
 import { search } from "report/search";
 import { go, watch } from "report/state";
-import { SELECTION_KEYS, SHOWN_KEYS, isolated, selectedRecord, selectedSet } from "report/view";
+import {
+  COLOR_KEYS,
+  SELECTION_KEYS,
+  SHOWN_KEYS,
+  isolated,
+  selectedRecord,
+  selectedSet,
+} from "report/view";
 
 function selectionList() {
   const cell = (record) => [idOf(record), " ", classOf(record), descriptionOf(record)];
   return new List({
     name: "selection",
-    keys: ["find", "set", ...SHOWN_KEYS],
+    keys: ["find", "set", ...SHOWN_KEYS, ...COLOR_KEYS],
     pageSize: 25,
     items: () => selectedSet()?.records ?? [],
     columns: [{ title: "ID", cell, sortBy: (record) => ids.text(record) }],
@@ -50,7 +57,7 @@ function aboutSet({ title, all, records, missing = [] }) {
 
 export function startPanel() {
   const [list, hint] = [selectionList(), [...$("panel").children]];
-  watch(SELECTION_KEYS, () => {
+  watch([...SELECTION_KEYS, ...COLOR_KEYS], () => {
     const [record, set] = [selectedRecord(), selectedSet()];
     const clear = button("clear", "Clear", clearSelection);
     if (record !== null) {

@@ -5,6 +5,7 @@ import { audit, doubtedColumn, suggestion, witnessesOf } from "report/audit";
 import { Column, columns, data, descriptions, ids, isLabelled, labels, ranks } from "report/data";
 import { dot, element, percent, quiet, roving, unlessSelecting } from "report/dom";
 import { geneChart } from "report/profiles";
+import { colorColumn } from "report/view";
 
 const lengths = columns.get("length");
 const neighborDistances = data.neighbors && new Column(data.neighbors.distance);
@@ -33,10 +34,11 @@ export const idOf = (record) => [
 export const descriptionOf = (record) =>
   descriptions && element("div", { class: "quiet description" }, descriptions.text(record));
 
+// Its dot is the colour of its point on the map.
 export function classOf(record, column = mainColumn) {
   if (column.text(record) === "") return null;
   const name = column.name === "cluster" ? clusterName(column.text(record)) : column.text(record);
-  return [dot(column.color(record)), name];
+  return [dot(colorColumn().color(record)), name];
 }
 
 const clusterName = (number) => (number === "-1" ? "in no cluster" : `cluster ${number}`);

@@ -16,6 +16,7 @@ import { recordFields } from "report/files";
 import { List, kindOf } from "report/list";
 import { classOf, descriptionOf, idOf, likeness, suggested } from "report/record";
 import { search } from "report/search";
+import { COLOR_KEYS } from "report/view";
 
 const NAMED = 4; // records of a finding
 
@@ -32,7 +33,10 @@ const evidenceFields = () => [
 
 function labelCell(record) {
   const column = doubtedColumn(record);
-  return [column !== labels && quiet(`${column.name} `), classOf(record, column)];
+  return [
+    classOf(record, column),
+    column !== labels && element("div", { class: "quiet" }, column.name),
+  ];
 }
 
 function evidenceCell(record) {
@@ -67,6 +71,7 @@ export function startSuspects() {
     .filter(Boolean);
   const list = new List({
     name: "suspects",
+    keys: COLOR_KEYS,
     kinds,
     printsWhole: true,
     items: () => withVerdict(kindOf("suspects", kinds)),
