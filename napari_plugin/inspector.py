@@ -93,16 +93,13 @@ class Inspector(QWidget):
     def _list_neighbors(self, hits: pd.DataFrame) -> None:
         """With the rank that is doubted, so that one sees who agrees."""
         records, selection, self._hits = self.session.records, self.session.selection, hits
-        # A species tells its genus too.
-        own = (
-            [records.description]
-            if records.description in records.ranks
-            else ["label", records.description]
-        )
+        own = [records.description or "label"]
+        if records.description not in records.ranks:  # a species would tell its genus too
+            own.insert(0, "label")
         if records.store.kind == "expression":
             own = ["symbol", "cluster", *own]
         elif not self.session.query and (rank := records.doubted_rank(selection[0])):
-            own = ["label" if rank == records.store.label_rank else rank, *own]
+            own.insert(0, "label" if rank == records.store.label_rank else rank)
         own = [name for name in dict.fromkeys(own) if name in records.table]
         shown = hits.assign(**records.table.loc[hits["row"], own].reset_index(drop=True))
         shares = [name for name in ("identity", "coverage") if name in hits]

@@ -104,14 +104,15 @@ class Names(QWidget):
             in_view = ((pixels >= 0) & (pixels < (self.width(), self.height()))).all(axis=1)
             for order in np.flatnonzero(in_view):
                 text = coloring.names[coloring.codes[state.rows[places[order]]]]
-                bold = depth == 0 and order < _N_BOLD
-                yield self._name(shortened(text, 28), *pixels[order], bold=bold, italic=depth > 0)
+                x, y = pixels[order]
+                bold = depth == 0 and int(order) < _N_BOLD
+                yield self._name(shortened(text, 28), x, y, bold=bold, italic=depth > 0)
 
     def _name(self, text: str, x: float, y: float, bold: bool, italic: bool) -> Name:
         """Just above its point, and within the canvas."""
         font = QFont(self.font())
         font.setPixelSize(12 if bold else 11)
-        font.setBold(bool(bold))
+        font.setBold(bold)
         font.setItalic(italic)
         metrics = QFontMetricsF(font)
         width, height = metrics.horizontalAdvance(text), metrics.height()

@@ -51,4 +51,6 @@ def rounded(values: np.ndarray) -> np.ndarray:
 def numbers(values: Any) -> list[Any]:
     """Fit for JSON, which has no NaN."""
     values = rounded(values)
-    return np.where(np.isfinite(values), values, None).tolist()
+    fit = values.astype(object)
+    fit[~np.isfinite(values)] = None
+    return fit.tolist()

@@ -252,7 +252,7 @@ def crowd(tmp_path_factory):
     table = de.datasets.make_sequences(900, 50, 4, mislabelled=0.08, seed=2)
     table = table[["id", "label", "sequence"]].replace("family 4", LONG_LABEL)
     copies = table.loc[[0] * 700].assign(id=[f"copy{number}" for number in range(700)])
-    copies.iloc[650, 1] = "odd one"
+    copies.iloc[650, 1] = "family 1"
     twins = table[100:160].assign(id=[f"twin{number}" for number in range(60)])
     table = pd.concat([table, copies, twins], ignore_index=True)
     endings = np.where(table.index % 4, "Bacillales", "Clostridiales")

@@ -72,7 +72,7 @@ def test_findings_are_whole_and_lead_to_their_own_records(reader, crowd, crowd_r
     reader.fill("#findings select", "conflict")
     reader.click("#findings tbody td", "701 identical")
     assert reader.text("#set-size") == "701 records" and reader.texts("#panel .id")[0] == "copy650"
-    assert reader.pixels_of(de.output.label_colors(crowd)["odd one"])
+    assert reader.pixels_of(de.output.label_colors(crowd)["family 1"])
 
 
 def test_the_evidence_is_the_same_however_a_record_is_reached(reader, crowd, crowd_report, width):
@@ -140,3 +140,13 @@ def test_print_keeps_every_suspect_and_its_evidence(reader, crowd, crowd_report)
     printed = "".join("".join(page.extract_text().split()) for page in pages)
     suspects, ids = suspects_of(crowd), crowd.table()["id"]
     assert all(f"suggested:{name}," in printed for name in ids[suspects["suggested_record"]])
+
+
+def test_neighbours_under_another_distance_are_aligned(reader, tmp_path):
+    table = de.datasets.make_tree_sequences(30, 60, letters="ACDEFGHIKLMNPQRSTVWY")
+    path = tmp_path / "proteins.zarr"
+    store = de.map_sequences(table[["id", "sequence"]], path, metric="local", maps="isomap")
+    reader.open(de.report(store, tmp_path / "r.html"), "record=17")
+    hit = de.search(store, rows=[17]).iloc[2]
+    figures = f"identity {hit['identity']:.1%}, coverage {hit['coverage']:.0%}"
+    assert figures in reader.text(".neighbors li:nth-child(3)")
