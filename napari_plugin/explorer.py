@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from Bio.Seq import reverse_complement
 from qtpy.QtCore import Qt
 from qtpy.QtWidgets import QCheckBox, QFileDialog, QFormLayout, QLineEdit, QSlider, QWidget
 
@@ -232,6 +233,9 @@ class Explorer(QWidget):
 
 
 def _look_up(sequence: str, labelled: bool, store: de.Store) -> Query:
+    """Classifying tries both strands, even in a store whose search compares only one."""
+    classified = de.classify(store, {"query": sequence}).iloc[0] if labelled else None
     source = {"query": sequence}
-    hits = de.search(store, source, alignments=True)
-    return Query(sequence, hits, de.classify(store, source).iloc[0] if labelled else None)
+    if classified is not None and classified.get("strand") == "-":
+        source = {"the query's reverse complement": reverse_complement(sequence)}
+    return Query(sequence, de.search(store, source, alignments=True), classified)

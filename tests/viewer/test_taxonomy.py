@@ -112,9 +112,9 @@ def test_one_key_reviews_a_whole_finding(user, path):
 
 
 def test_a_pasted_sequence_is_classified(user, path, reference):
-    user.open(path).search(reverse_complement(reference[1]["sequence"][130][20:180]))
+    user.open(path).search(reverse_complement(reference[1]["sequence"][130]))
     user.wait(lambda: user.session.query)
-    assert "family: Betacoccaceae (" in user.facts() and "phylum: Betaota (" in user.facts()
+    assert "genus: Betacoccella (" in user.facts() and "phylum: Betaota (" in user.facts()
     nearest = user.neighbors().iloc[0]
     assert nearest[["id", "identity", "coverage"]].tolist() == ["AB130", "100.0%", "100.0%"]
     assert "reverse complement" in user.inspector.alignment.toPlainText()
