@@ -7,7 +7,7 @@ It never reads LTP or SATIVA's list, and its draws are not those of benchmarks/a
 
 import json
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -24,6 +24,9 @@ from daskembed.labels.taxonomy import Taxonomy
 
 HIDDEN_UNITS = 40
 EASY_KEPT = 0.05  # of the right labels whose nearest neighbour shares them
+# Some parts are plainly misfiled already. A fit that trusts their labels learns to pass such
+# mistakes, and one that leaves them out doubts every odd part. The audit takes a mean of both.
+WARY_SHARE = 1 / 3
 
 SINGLY = [*[partial(cases.at_random, 0.02)] * 3, partial(cases.at_random, 0.1)]
 SINGLY += [cases.to_nearest_class] * 2
@@ -36,6 +39,7 @@ LINEAGES_IN_GROUPS = [partial(cases.moved, 0.03, together=12)]
 class Draw:
     entries: Entries
     wrong: np.ndarray  # for each entry and rank
+    known: np.ndarray  # the entries for which that is the truth
     in_groups: bool
 
 
@@ -45,7 +49,8 @@ class Examples:
     wrong: np.ndarray
 
 
-def draws() -> Iterator[Draw]:
+def draws(n_taxonomies: int) -> Iterator[Draw]:
+    """From the real collections, generated classes, and this many generated taxonomies."""
     gold = cases.taxonomy("gold")
     plans = [
         (cases.four_types(), SINGLY * 4, IN_GROUPS * 5),
@@ -63,12 +68,16 @@ def draws() -> Iterator[Draw]:
         plans.append(
             (cases.clouds(np.random.default_rng(seed)), [singly], [in_groups, cases.one_brood])
         )
+    for seed in range(n_taxonomies):
+        plans.append((cases.nested_clouds(np.random.default_rng(seed)), LINEAGES_SINGLY, []))
     for number, (case, singly, in_groups) in enumerate(plans):
         for draw, plant in enumerate(singly + in_groups):
             given = case.frame(plant(case, np.random.default_rng([number, draw])))
             wrong = np.maximum.accumulate((given != case.frame(case.labels)).to_numpy(), axis=1)
             entries = make_entries(Taxonomy.of(given), case.space)
-            yield Draw(entries, wrong[entries.first_record], plant in in_groups)
+            known = np.ones(len(given), bool) if case.dubious is None else ~case.dubious
+            rows = entries.first_record
+            yield Draw(entries, wrong[rows], known[rows], plant in in_groups)
 
 
 def examples_of(draw: Draw, networks: Networks | None) -> Iterator[tuple[bool, Examples]]:
@@ -81,10 +90,12 @@ def examples_of(draw: Draw, networks: Networks | None) -> Iterator[tuple[bool, E
 
     find_doubts(draw.entries, judge)
     for case in met:
-        wrong = draw.wrong[case.entries, case.rank]
+        known = draw.known[case.entries]
+        clues = {name: values[known] for name, values in case.clues.items()}
+        wrong = draw.wrong[case.entries[known], case.rank]
         # A member of a wrong group looks right when alone, and must not teach otherwise.
         if case.together or not draw.in_groups:
-            yield case.together, Examples(case.clues, wrong)
+            yield case.together, Examples(clues, wrong)
 
 
 def fit_network(examples: list[Examples], epochs: int) -> Network:
@@ -124,12 +135,37 @@ def fit(planted: list[Draw], earlier: Networks | None, epochs: int) -> Networks:
     return Networks(fit_network(alone, epochs), fit_network(together, epochs))
 
 
-def main() -> None:
-    planted = list(draws())
-    # The audit's second pass hears no suspect, so the first networks supply suspects to the next.
-    networks = fit(planted, fit(planted, None, epochs=3), epochs=10)
+def fit_twice(planted: list[Draw]) -> Networks:
+    """The audit's second pass hears no suspect, so a first fit supplies suspects to the next."""
+    return fit(planted, fit(planted, None, epochs=3), epochs=10)
+
+
+def blended(first: Network, second: Network, share: float) -> Network:
+    """One network whose log-odds are a weighted mean of two, with this share for the second."""
+    outputs = np.append(
+        (1 - share) * np.array(first.output_weights), share * np.array(second.output_weights)
+    )
+    return Network(
+        weights={name: first.weights[name] + second.weights[name] for name in first.weights},
+        limits=first.limits,
+        biases=first.biases + second.biases,
+        output_weights=outputs.round(4).tolist(),
+        output_bias=round((1 - share) * first.output_bias + share * second.output_bias, 4),
+    )
+
+
+def save(trusting: Networks, wary: Networks) -> None:
+    networks = Networks(
+        blended(trusting.alone, wary.alone, WARY_SHARE),
+        blended(trusting.together, wary.together, WARY_SHARE),
+    )
     text = json.dumps(asdict(networks)).replace('], "', '],\n"').replace('{"', '{\n"')
     Path(daskembed.labels.__file__).with_name("networks.json").write_text(text + "\n")
+
+
+def main() -> None:
+    all_known = [replace(draw, known=np.ones_like(draw.known)) for draw in draws(n_taxonomies=0)]
+    save(trusting=fit_twice(all_known), wary=fit_twice(list(draws(n_taxonomies=24))))
 
 
 if __name__ == "__main__":

@@ -30,6 +30,7 @@ class Labelled:
     ranks: tuple[str, ...] = ("label",)
     lengths: np.ndarray | None = None  # under infix distance, which is 0 for more than copies
     brood: np.ndarray | None = None  # the record that each is a variant of, or -1
+    dubious: np.ndarray | None = None  # labels that are plainly wrong already
 
     @cached_property
     def space(self) -> Space:
@@ -62,7 +63,8 @@ def four_types() -> Labelled:
         parts = read_sequences(next(data().glob(f"biobricks/{name}(*"))).sequences[:500]
         sequences += parts
         labels += [name] * len(parts)
-    return Labelled(np.array(labels), matrix_of("four_types", sequences))
+    too_long = np.isin(labels, ["Primer", "RBS"]) & (np.char.str_len(sequences) > 200)
+    return Labelled(np.array(labels), matrix_of("four_types", sequences), dubious=too_long)
 
 
 def rrna_families(seed: int) -> Labelled:
@@ -145,6 +147,20 @@ def clouds(rng: np.random.Generator) -> Labelled:
         labels = np.append(labels, [labels[parent]] * size)
         brood = np.append(brood, [parent] * size)
     return Labelled(labels.astype(str), cdist(points, points).astype(np.float32), brood=brood)
+
+
+def nested_clouds(rng: np.random.Generator) -> Labelled:
+    """A tidy taxonomy, in which each taxon is a step away from its parent."""
+    ranks, points, names = ("phylum", "family", "genus"), np.zeros((1, 50)), np.empty((1, 0), str)
+    for step in np.sort(rng.uniform(0.3, 1, len(ranks)))[::-1]:
+        parent = np.arange(len(points)).repeat(rng.integers(2, 6, len(points)))
+        points = points[parent] + step * rng.normal(size=(len(parent), 50))
+        names = np.column_stack([names[parent], np.arange(len(parent)).astype(str)])
+    parent = np.arange(len(points)).repeat(rng.geometric(0.15, len(points)))
+    points = points[parent] + step * rng.uniform(0.2, 1.5) * rng.normal(size=(len(parent), 50))
+    # Squared, Euclidean steps add up along the tree, as edits do.
+    matrix = cdist(points, points, "sqeuclidean").astype(np.float32)
+    return Labelled(names[parent].astype(object), matrix, ranks)
 
 
 def at_random(share: float, case: Labelled, rng: np.random.Generator) -> np.ndarray:

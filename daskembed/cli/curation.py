@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -42,7 +43,7 @@ def classify(
     store, counts = de.open(options.store), Counter[str]()
 
     def batches() -> Iterator["pd.DataFrame"]:
-        for batch in de.classify_batches(**vars(options) | {"store": store}):
+        for batch in de.classify_batches(**vars(replace(options, store=store))):
             counts["records"] += len(batch)
             counts.update(
                 {name: int((batch[name] != "").sum()) for name in store.ranks or ["label"]}

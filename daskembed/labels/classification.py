@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from daskembed.distances.collection import lengths_of, take
+from daskembed.distances.collection import lengths_of
 from daskembed.labels.entries import N_WITNESSES, Roster, WitnessesByItem, coverage_of
 from daskembed.labels.naming import Calibration, names_of
 from daskembed.labels.voting import Voters
 from daskembed.neighbors.exact import Neighbors
 
 _PLAINLY_RELATED = 0.15  # a long sequence comes no nearer to another by chance
-_SHORT = 60
+_SHORT, _SHORT_SHUFFLES = 60, 4
 _CHANCE_ERRORS = 1.5  # standard errors by which a query must beat its own shuffled letters
 
 
@@ -43,7 +43,7 @@ class Classifier:
         found = self.calibration.name(roster, voters, is_new=np.ones(len(queries), bool))
         nearest, distance = near.indices[:, 0], near.distances[:, 0]
         if self.may_shuffle:
-            by_chance = self._near_by_chance(queries, distance, (found.lineage >= 0).any(axis=1))
+            by_chance = self._near_by_chance(queries, distance, found.lineage.max(axis=1) >= 0)
             found.lineage[by_chance], found.confidence[by_chance] = -1, np.nan
         return Classified(
             names_of(roster.taxonomy, found.lineage),
@@ -67,12 +67,20 @@ class Classifier:
         rows = np.flatnonzero(named & ((distance > _PLAINLY_RELATED) | (lengths < _SHORT)))
         if not len(rows):
             return rows
-        chance = self.nearest_voters(list(map(_shuffled, take(queries, rows)))).distances[:, 0]
+        # Chance varies more for a short query, so that is shuffled several times.
+        repeats = np.where(lengths[rows] < _SHORT, _SHORT_SHUFFLES, 1)
+        shuffles = [
+            _shuffled(queries[row], seed)
+            for row, count in zip(rows, repeats, strict=True)
+            for seed in range(count)
+        ]
+        nearest = self.nearest_voters(shuffles).distances[:, 0]
+        chance = np.minimum.reduceat(nearest, repeats.cumsum() - repeats)
         limit = chance * (1 - _CHANCE_ERRORS / np.sqrt(lengths[rows])) - 1 / lengths[rows]
         return rows[distance[rows] >= limit]
 
 
-def _shuffled(sequence: str) -> str:
+def _shuffled(sequence: str, seed: int) -> str:
     """The same shuffle for the same sequence, whatever else is classified with it."""
     letters = np.frombuffer(sequence.encode("utf-32-le"), np.uint32)
-    return np.random.default_rng(0).permutation(letters).tobytes().decode("utf-32-le")
+    return np.random.default_rng(seed).permutation(letters).tobytes().decode("utf-32-le")

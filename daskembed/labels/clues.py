@@ -24,6 +24,7 @@ from daskembed.labels.entries import N_WITNESSES, RESOLUTION
 from daskembed.labels.hearing import Rank
 
 _SHRINKAGE = 5  # imagined members that draw a taxon's mean towards its rank's
+_COHERENT = 0.6  # of a taxon's members, whose nearest neighbour must be another
 _LARGE = 256  # past this many members, a taxon's size says no more
 # A group's clues are its members' means. These also tell a member from the rest of it.
 _OF_MEMBER = (
@@ -45,6 +46,7 @@ class Case(NamedTuple):
     entries: np.ndarray
     group: np.ndarray
     clues: Clues
+    scattered: np.ndarray  # the rest of its taxon lies among others too, and so is no home
 
 
 class Habit(NamedTuple):
@@ -87,16 +89,24 @@ class Examiner:
         clues["log_supporters"] = np.log(np.minimum(supporters[rows], _LARGE))
         if group is rank.alone:
             clues["log_coverage"] = np.log(rank.entries.coverage[rows])
-            return Case(rank.number, False, rows, rows, clues)
+            return Case(rank.number, False, rows, rows, clues, np.zeros(len(rows), bool))
 
         clues["gap_around_group"] = clues["own_distance"] - self._spacing.of_entry[rows]
         clues["purity_with_group"] = self._purity.of_entry[rows]
         _, place, members = np.unique(group[rows], return_inverse=True, return_counts=True)
         pooled = {name: (np.bincount(place, each) / members)[place] for name, each in clues.items()}
         pooled |= {f"{name}_of_member": clues[name] for name in _OF_MEMBER}
-        return Case(
-            rank.number, True, rows, place, pooled | {"log_members": np.log(members)[place]}
-        )
+        pooled["log_members"] = np.log(members)[place]
+        return Case(rank.number, True, rows, place, pooled, self._scattered(rows, group))
+
+    def _scattered(self, rows: np.ndarray, group: np.ndarray) -> np.ndarray:
+        rank, witness = self._rank, self._rank.entries.witness & self._rank.judged
+        agrees, taxon = self._agreement.of_entry[witness], rank.taxon[rows]
+        in_taxon = np.bincount(rank.taxon[witness], agrees, len(rank.sizes))[taxon]
+        in_group = np.bincount(group[witness], agrees, len(group))[group[rows]]
+        n_outside = rank.sizes[taxon] - np.bincount(group)[group[rows]]
+        # Two imagined members that agree keep a small taxon from seeming scattered by chance.
+        return in_taxon - in_group + 2 < _COHERENT * (n_outside + 2)
 
     def _of_neighbors(self, rows: np.ndarray, found: Tallies) -> Clues:
         own, rival = found.own, found.rival

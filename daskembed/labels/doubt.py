@@ -49,8 +49,10 @@ def _worst(entries: Entries, cases: Iterator[Case], judge: Judge) -> tuple[np.nd
     for case in cases:
         rows, doubt = case.entries, judge(case)
         if case.together:
-            excused = _named_apart(entries, case)
-            split_off[rows[excused & (doubt > 0)]] = True
+            apart = _named_apart(entries, case)
+            misplaced = (np.bincount(case.group, doubt) > 0)[case.group]
+            split_off[rows[apart & misplaced & ~case.scattered]] = True
+            excused = apart | case.scattered
             rows, doubt = rows[~excused], doubt[~excused]
         worst[rows] = np.maximum(worst[rows], doubt)
     return worst, split_off

@@ -78,7 +78,15 @@ class Roster:
 
     @cached_property
     def witness(self) -> np.ndarray:
-        return self.labelled & (self.coverage == 1)
+        witness = self.labelled & (self.coverage == 1)
+        # A copy under a label of its own, such as a misspelt one, could accuse the other copies
+        # and never be doubted itself.
+        for taxon in self.taxa:
+            named = witness & (taxon != BLANK)
+            sizes = np.bincount(taxon[named], minlength=taxon.max() + 2)[taxon]
+            has_shared_label = np.bincount(self.item, named & (sizes > 1))[self.item] > 0
+            witness &= ~(named & (sizes == 1) & has_shared_label)
+        return witness
 
     @cached_property
     def copies(self) -> np.ndarray:

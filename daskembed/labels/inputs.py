@@ -1,6 +1,8 @@
 """What the audit reads: labels as ranks, and the space of sequences, profiles or a matrix."""
 
+from collections.abc import Iterable
 from dataclasses import replace
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -46,7 +48,9 @@ def space_of(x: ArrayLike, metric: str | None) -> Space:
         return _of_matrix(_checked_matrix(x))
     if metric in MEASURES or (metric is None and _holds_numbers(x)):
         return _of_profiles(np.asarray(as_profiles(x)), MEASURES[metric or "pccf"])
-    return _of_sequences(as_strings(x), distance_named(metric or DEFAULT_METRIC))
+    return _of_sequences(
+        as_strings(cast(Iterable[str], x)), distance_named(metric or DEFAULT_METRIC)
+    )
 
 
 def measured_space(
@@ -66,7 +70,7 @@ def measured_space(
 def _holds_numbers(x: ArrayLike) -> bool:
     if isinstance(x, list | tuple):
         return len(x) > 0 and isinstance(x[0], list | tuple | np.ndarray)
-    shape = getattr(x, "shape", ())
+    shape: tuple[int, ...] = getattr(x, "shape", ())
     return len(shape) == 2 and shape[1] > 1
 
 

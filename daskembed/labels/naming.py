@@ -106,14 +106,15 @@ def _held_out(entries: Entries, score: np.ndarray) -> tuple[Voters, np.ndarray]:
 
 
 def _limits(taxonomy: Taxonomy, voters: Voters, own: np.ndarray) -> list[float]:
-    """Past nearly every record's nearest neighbour, and past the usual width of a taxon."""
-    rows = np.flatnonzero((voters.lineages >= 0).any(axis=1))
-    if not len(rows):
-        return [0.0] * len(taxonomy.ranks)
-    lineages, distances, limits = voters.lineages[rows], voters.distances[rows], []
-    loneliest = np.quantile(distances.min(axis=1), 0.999)
+    """Past nearly every record's nearest of its own taxon, and past the usual width of a taxon."""
+    limits = []
     for path in taxonomy.paths.T:
-        same = (lineages >= 0) & (path[lineages] == path[own[rows], None])
+        same = (voters.lineages >= 0) & (path[voters.lineages] == path[own, None])
+        distances, same = voters.distances[same.any(axis=1)], same[same.any(axis=1)]
+        if not len(same):
+            limits.append(0.0)
+            continue
+        loneliest = np.quantile(distances.min(axis=1, where=same, initial=np.inf), 0.999)
         width = np.median(distances.max(axis=1, where=same, initial=0))
         limits.append(_BEYOND * float(max(loneliest, width)))
     return limits

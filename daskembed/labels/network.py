@@ -24,7 +24,7 @@ class Network:
     output_bias: float
 
     def log_odds(self, clues: Clues) -> np.ndarray:
-        columns = [clues[name].clip(*self.limits[name]) for name in self.weights]
+        columns = [clues[name].clip(low, high) for name, (low, high) in self.limits.items()]
         hidden = np.array(columns, np.float32).T @ np.array([*self.weights.values()], np.float32)
         hidden += self.biases
         return hidden.clip(0) @ np.array(self.output_weights, np.float32) + self.output_bias

@@ -38,7 +38,7 @@ class Verdicts:
 
 
 def decide(entries: Entries, doubts: np.ndarray, names: Names, islands: list[Island]) -> Verdicts:
-    ranks = np.arange(len(entries.taxa))
+    ranks = range(len(entries.taxa))
     judged = np.column_stack([entries.judged(rank) for rank in ranks])
     has_name = entries.taxa.T != BLANK
     own_names = entries.taxonomy.names[entries.lineage]
@@ -66,7 +66,7 @@ def decide(entries: Entries, doubts: np.ndarray, names: Names, islands: list[Isl
     )
 
     doubted = doubts.max(axis=1) > 0
-    for entry in np.flatnonzero((differs & judged).any(axis=1)):
+    for entry in np.flatnonzero((differs & judged).any(axis=1)).tolist():
         confidence, wrong = names.confidence[entry], differs[entry] & (doubts[entry] > 0)
         # A mistake is as high as the highest rank at which another taxon is likely.
         rank = int((wrong | (differs[entry] & (confidence >= LIKELY))).argmax())

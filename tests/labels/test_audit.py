@@ -106,6 +106,14 @@ def test_one_sequence_under_two_labels_is_a_conflict():
     assert records.loc[80, ["suggested_record", "suggested_distance"]].tolist() == [5, 0]
 
 
+def test_a_copy_under_a_misspelt_label_accuses_nobody():
+    sequences, labels = collection(a=40, b=40)
+    records, findings = full_audit([*sequences, sequences[5]], [*labels, "aa"])
+    assert found(findings, "conflict") == [[5, 80]]
+    assert records["verdict"][[5, 80]].tolist() == ["conflict", "too few to judge"]
+    assert records["suggested_label"][5] == "a"
+
+
 def test_a_lone_record_is_not_judged_and_blanks_are_not_blamed():
     sequences, truth = collection(a=50, b=50, c=1)
     labels, blanks = list(truth), [0, 1, 50, 51, 52]

@@ -32,7 +32,7 @@ class AuditStep(Step):
         return work.names_digest
 
     def cost(self, size: Size) -> Cost:
-        return Cost(memory=2500 * size.n_items, local_seconds=5e-5 * size.n_items)
+        return Cost(memory=1500 * size.n_items, local_seconds=5e-5 * size.n_items)
 
     def make(self, work: Work, draft: Draft) -> None:
         from daskembed.labels.audit import audit
