@@ -76,7 +76,7 @@ def accuracy(folder):
     print(f"\nRandom DNA of 20 to 1,500 letters: {named} of 300 get a name at any rank.")
 
 
-def speed(folder=None, n=3000):
+def classifying(folder=None, n=3000):
     """Whole commands, for genes of LTP against the gold set."""
     with tempfile.TemporaryDirectory() as temporary:
         folder = folder or Path(temporary)
@@ -100,6 +100,5 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as temporary:
         work = Path(sys.argv[2] if len(sys.argv) > 2 else temporary)
         work.mkdir(exist_ok=True)
-        {"accuracy": accuracy, "speed": speed}[sys.argv[1] if len(sys.argv) > 1 else "accuracy"](
-            work
-        )
+        part = classifying if "speed" in sys.argv[1:2] else accuracy
+        part(work)

@@ -6,6 +6,7 @@ DASKEMBED_DATA=FOLDER python benchmarks/run.py [NAME...]
 import sys
 
 import biology
+import classify
 import commands
 import distances
 import faults
@@ -29,6 +30,7 @@ BENCHMARKS = {
         *(neighbors.greengenes, neighbors.greengenes_command, neighbors.kinds, neighbors.tsne),
         *(neighbors.tsne_large, scale.audit_recall, scale.resumed),
         *(biology.known_classes, biology.planted_groups, biology.fission),
+        classify.classifying,
         commands.features,
     )
 }
