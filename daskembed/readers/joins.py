@@ -111,6 +111,8 @@ def _ways_to_spell(keys: pa.Array, headers: pa.Array | None) -> Iterator[_Spelli
 
 
 def _undecorated(texts: pa.Array, step: int) -> pa.Array:
+    if step == len(_DECORATIONS):  # last of all, the letters' case
+        return pc.utf8_lower(texts)
     pattern = re.sub(r"\((?!\?)", "(?P<id>", _DECORATIONS[step], count=1)
     matches = pc.extract_regex(texts, pattern)
     if matches.null_count == len(texts):
@@ -125,7 +127,7 @@ def _matched(table: Table, index: int, keys: _Spellings) -> Join | None:
     if keys.headers is not None:
         rows = pc.coalesce(pc.index_in(keys.headers, cells), rows)
     bare = cells
-    for step in range(len(_DECORATIONS)):
+    for step in range(len(_DECORATIONS) + 1):
         if rows.null_count == 0 or len(rows.drop_null().unique()) == len(cells):
             break
         before, bare = bare, _undecorated(bare, step)

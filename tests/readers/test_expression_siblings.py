@@ -92,6 +92,19 @@ NAMES = {
     "MOI1_4hpi MOI1_8hpi MOI1_12hpi | MOI2_4hpi MOI2_8hpi MOI2_12hpi": [4, 8, 12] * 2,
     "mock2h1 mock2h2 mock6h1 mock9h1 | flu2h1 flu2h2 flu6h1 flu9h1": [2, 2, 6, 9] * 2,
     "C0 C6 C24 | T0 T6 T24": [0, 6, 24] * 2,
+    "R0_0h R0_2h R0_8h | R10_0h R10_2h R10_8h": [0, 2, 8] * 2,
+    "R2_0h_R1 R2_0h_R2 R2_4h_R1 | R8_0h_R1 R8_0h_R2 R8_4h_R2": [0, 0, 4] * 2,
+    "0h_R1 0h_R3 4h_R1 4h_R3": [0, 0, 4, 4],
+    "IFNa_0h IFNa_4h | IFNb_0h IFNb_4h | TGFa_0h TGFa_4h | TGFb_0h TGFb_4h": [0, 4] * 4,
+    "0h_sh_1 2h_sh_1 8h_sh_1 | 0h_sh_2 2h_sh_2 8h_sh_2": [0, 2, 8] * 2,
+    "0h_IL-1a 2h_IL-1a 8h_IL-1a | 0h_IL-1b 2h_IL-1b 8h_IL-1b": [0, 2, 8] * 2,
+    "0h_n1 0h_n2 4h_n1 4h_n2": [0, 0, 4, 4],
+    "sh1_0h_n1 sh1_0h_n2 sh1_4h_n1 | sh2_0h_n1 sh2_0h_n2 sh2_4h_n2": [0, 0, 4] * 2,
+    "1_0h 2_0h 1_4h 2_4h": [0, 0, 4, 4],
+    "1_0h_1 1_0h_2 1_4h_1 | 2_0h_1 2_0h_2 2_4h_1": [0, 0, 4] * 2,
+    "0h_1a 0h_1b 4h_1a 4h_1b": [0, 0, 4, 4],
+    "0h_1a 0h_1b 0h_2a 4h_1a 4h_2a 4h_2b": [0, 0, 0, 4, 4, 4],
+    "0Std 2Std 1Tag 12Std": [0, 2, 24, 12],
 }
 
 
@@ -150,6 +163,12 @@ SHEETS = {
     "a question about plants": {"lib": "K{n}q", "time": "{h}", "infected_plant": "yes|no"},
     "strains called mice": {"lib": "K{n}q", "time": "{h}", "mouse": "B6|129"},
     "a path for a key": {"bam": "/x/K{n}q.sorted.bam", "time": "{h}", "tissue": "root|leaf"},
+    "an amount per well": {"lib": "K{n}q", "time": "{h}", "cells_per_well": "1000|5000"},
+    "a kind of well": {"lib": "K{n}q", "time": "{h}", "TransWell": "yes|no", "my batch": "{r}"},
+    "a kind of plant": {"lib": "K{n}q", "time": "{h}", "host plant": "tomato|bean"},
+    "a word that ends in time": {"lib": "K{n}q", "time": "{h}", "lifetime": "short|long"},
+    "doses like replicates": {"lib": "K{n}q", "time": "{h}", "rapa": "R0|R10"},
+    "a count called n": {"lib": "K{n}q", "time": "{h}", "arm": "x|y", "n": "{r}"},
     "row numbers": {"": "{n}", "Sample ID": "K{n}q", "Time.point": "{h}", "N": "low|high"},
 }
 
@@ -168,6 +187,14 @@ def test_a_sheets_only_column_does_not_overrule_the_names(write):
     names = each("x{r}_{h}|y{r}_{h}")
     sheet = write(lines([["sample", "soil"], *zip(names, each("wet|dry"), strict=True)]), "s.tsv")
     check(read_expression(write(wide(names)), samples=sheet), ARMS, HOURS)
+
+
+def test_threshold_cycles_are_not_circadian_time(write):
+    rows = itertools.product((0, 4), ("ACT1", "HSP12"), (1, 2))
+    rows = [[f"{h}h_{r}", gene, f"{20 + h + len(gene)}.{r}3"] for h, gene, r in rows]
+    records = read_expression(write(lines([["Sample", "Target", "CT"], *rows])))
+    assert records.times.tolist() == [0, 4] and records.table["id"].tolist() == ["ACT1", "HSP12"]
+    assert records.values[0].tolist() == pytest.approx([24.13, 24.23, 28.13, 28.23])
 
 
 def geo(title, *characteristics):
@@ -236,6 +263,7 @@ FILES = {
     "long with a barcode": long(
         {"well": "W{n}", "analyte": "GENE", "medium": "LB|M9", "time": "{h}", "signal": "VALUE"}
     ),
+    "long from qPCR": long({"Target": "GENE", "arm": "u|v", "Time": "{h}", "Ct": "VALUE"}),
     "three header rows": lines(
         [["", *each("fed|fasted")], ["", *each("{h} h")], ["id", *each("r{r}")], *rows_of(12)], ","
     ),

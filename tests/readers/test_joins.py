@@ -51,3 +51,9 @@ def test_versions_of_one_accession_stay_apart():
     table = parse_table("meta", "id,label\nZZ000001.1,x\nZZ000002,y\n")
     keys = ["ZZ000001.1", "ZZ000001.2", "ZZ000002.3"]
     assert join(table, keys, "IDs").rows.to_pylist() == [0, None, 1]
+
+
+def test_letter_case_is_ignored_only_where_one_row_fits():
+    table = parse_table("meta", "id,label\nSEQ1,x\nSEQ2,y\nSeq2,z\nSEQ3,w\n")
+    keys = ["seq1", "seq2", "seq3", "SEQ3"]
+    assert join(table, keys, "IDs").rows.to_pylist() == [0, None, None, 3]

@@ -13,10 +13,17 @@ from itertools import pairwise
 from daskembed.errors import InputError
 from daskembed.readers.expression.axis import WAYS_OUT, Axis
 from daskembed.readers.expression.facts import Fact, Facts
+from daskembed.readers.expression.marks import masked_together, may_count_replicates
 from daskembed.readers.expression.mentions import Time, masked
 from daskembed.readers.expression.names import conditions_in
 from daskembed.readers.expression.times import Ambiguous, parse_times
-from daskembed.readers.expression.vocabulary import INCIDENTAL_MARK, ORGANISMS, Role
+from daskembed.readers.expression.vocabulary import (
+    INCIDENTAL_MARK,
+    ORGANISMS,
+    Role,
+    only_ends_like_a_batch,
+    words,
+)
 from daskembed.wording import listed, shown
 
 _YES_OR_NO = {"yes", "no", "y", "n", "true", "false", "+", "-"}
@@ -80,12 +87,14 @@ def _merged_indicators(columns: list[Fact]) -> list[Fact]:
 
 def _is_incidental(fact: Fact, facts: Facts, times: list[float]) -> bool:
     """Whether the fact differs only as it would between replicates."""
+    if fact.role is Role.TECHNICAL and only_ends_like_a_batch(fact.name):
+        return _are_numbered_things(fact.levels) or not _recur(fact.cells, times)
     if fact.role in (Role.REPLICATE, Role.TECHNICAL, Role.DATE):
         # 'infected plant' is named like an individual, but no individual is called 'yes'.
         return fact.role is not Role.REPLICATE or not _is_yes_or_no(fact)
     if fact.role is Role.CONDITION:
         return False
-    if not any(re.search(r"[^\W_]|[+-]$", masked(level)) for level in fact.levels):
+    if not any(re.search(r"[^\W_]|[+-]$", text) for text in masked_together(fact.levels)):
         return True  # 'rep1', 'rep2'
     if fact.role is Role.AGE and len(fact.levels) > 2:
         return any(
@@ -94,6 +103,15 @@ def _is_incidental(fact: Fact, facts: Facts, times: list[float]) -> bool:
         )
     measured = fact.is_numeric and 2 * len(fact.levels) > len(times)
     return measured and not _recur(fact.cells, times)
+
+
+def _are_numbered_things(levels: list[str]) -> bool:
+    """True of '1, 2', 'A, B' and 'A01, B07'; false of '0, 1', '10, 50', 'y, n' and 'top, low'."""
+    if all(map(str.isdecimal, levels)):
+        return "0" not in levels and may_count_replicates([int(level) for level in levels])
+    if all(len(level) == 1 for level in levels):
+        return "".join(sorted(levels)).lower() in "abcdefghijklmnop"
+    return all(re.fullmatch(r"[^\W\d]+[ _.#-]?\d+", level) for level in levels)
 
 
 def _is_yes_or_no(fact: Fact) -> bool:
@@ -109,7 +127,7 @@ def _individuals(facts: Facts) -> Iterator[list[str]]:
 
 def _kinds_of_individuals(fact: Fact, times: list[float]) -> list[str]:
     """'WT' and 'KO', where the mice are 'WT, KO' or 'WT1, WT2, KO1, KO2'."""
-    if fact.name.lower() in ORGANISMS and min(map(len, fact.levels)) > 1:
+    if any(word in ORGANISMS for word in words(fact.name)[-1:]) and min(map(len, fact.levels)) > 1:
         # 'B6' and '129' are strains if each is sampled several times over at every time.
         unlike = len({re.sub(r"\d", "", level) for level in fact.levels}) == len(fact.levels)
         repeated = min(Counter(zip(fact.cells, times, strict=True)).values()) > 1

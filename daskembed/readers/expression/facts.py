@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from daskembed.errors import InputError
+from daskembed.readers.expression.numbered import counts_from_one
 from daskembed.readers.expression.vocabulary import Role, role
 from daskembed.readers.tables.table import Table, key
 from daskembed.wording import listed, shown
@@ -26,6 +27,8 @@ class Fact:
 
     @cached_property
     def role(self) -> Role:
+        if key(self.name) == "n" and self.numbers is not None and counts_from_one(self.numbers):
+            return Role.REPLICATE
         return role(self.name)
 
     @cached_property

@@ -53,6 +53,7 @@ def _time_or_sample_column(table: Table, wanted: str | None, samples: set[int]) 
     roles = {i: role(table.names[i]) for i in (*first, *others) if i not in samples}
     found = [i for each in _TIME_ROLES for i in roles if roles[i] is each]
     varying = [i for i in found if len(table.text(i).unique()) > 1]
+    varying = [i for i in varying if not long.holds_cycles(table, i)]
     if varying:
         return varying[0]
     if (named := table.named(SAMPLE_NAMES)) is not None:

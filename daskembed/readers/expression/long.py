@@ -17,7 +17,7 @@ from daskembed.wording import counted, listed
 
 _VALUE_NAME = re.compile(
     r"(log2?)?(values?|expression|exprs?|counts?|tpm|[fr]pkm|cpm|abundance|intensit(y|ies)|level"
-    r"|signal)"
+    r"|signal|c[tq])"
 )
 _MOST_COLUMNS = 100  # a broader table has its genes in columns
 
@@ -38,10 +38,19 @@ def gene_column(table: Table, when: int, hints: Hints) -> int | None:
             # The probes or transcripts of a gene are not its replicates.
             return most if most is not None and _is_finer(table, most, named) else named
     measured = [i for i in free if numbers.is_numeric(table, i)]
-    has_values = len(measured) == 1 or any(_VALUE_NAME.fullmatch(key(n)) for n in table.names)
+    has_values = len(measured) == 1 or any(
+        _VALUE_NAME.fullmatch(key(name)) for i, name in enumerate(table.names) if i != when
+    )
     if most is not None and (has_values or hints.value_column is not None):
         return most
     return None
+
+
+def holds_cycles(table: Table, index: int) -> bool:
+    """Whether a column is qPCR's threshold cycle and not circadian time, which is round."""
+    if key(table.names[index]) != "ct":
+        return False
+    return any(re.search(r"\d[.,](?!(0|5|25|75)0*$)\d", cell) for cell in table.sample(index))
 
 
 def _may_be_genes_or_values(name: str) -> bool:
@@ -95,6 +104,8 @@ def from_long(table: Table, gene: int, when: int, hints: Hints, notes: list[str]
     values[rows, places] = numbers.read_numbers(table, [value], hints.decimal)[:, 0]
     columns = listed([table.names[index] for index in (gene, when, value)])
     notes.append(f"A long table: genes, samples and values are in {columns}.")
+    if key(table.names[value]) in ("ct", "cq"):
+        notes.append("Threshold cycles are taken as they are: a higher one means less RNA.")
     if unused := [table.names[i] for i in rest if i not in (value, *of_gene, *of_sample)]:
         notes.append(f"Not used: {listed(unused)}.")
     genes = table.select([gene, *(i for i in of_gene if i != value)]).rows(firsts)

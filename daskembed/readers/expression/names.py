@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import dropwhile, pairwise
 
+from daskembed.readers.expression.marks import replicate_marks
 from daskembed.readers.expression.mentions import MARK, MAX_NAME_LENGTH, Time
 from daskembed.readers.expression.numbered import counts_from_one
 from daskembed.readers.expression.times import Ambiguous, masked_names
@@ -13,7 +14,6 @@ from daskembed.readers.expression.vocabulary import (
     CONTROL,
     FACTOR,
     QUANTITY,
-    REPLICATE_MARK,
     SPREAD,
     words,
 )
@@ -68,7 +68,7 @@ def conditions_in(
     parted = _tidy(parted)
     _erase_serial_numbers(parted, times)
     parted = _tidy(parted)
-    if len({match[0] for name in names for match in REPLICATE_MARK.finditer(name)}) < 2:
+    if len(replicate_marks(names)) < 2:
         _erase_replicate_indices(parted)
     parted = _tidy(parted)
     labels = _labels(parted)
@@ -159,6 +159,15 @@ def _erase_replicate_indices(parted: list[Name]) -> None:
     if min(places) >= 0 and _count_replicates_of_words(parted, places):
         for name, place in zip(parted, places, strict=True):
             name[place].index = ""
+    elif _start_with_a_count(parted):
+        for name in parted:
+            name[0].erase()
+
+
+def _start_with_a_count(parted: list[Name]) -> bool:
+    """True of '1_0h, 2_0h'; false of 'A_0h, B_0h'."""
+    starts = [name[0].text if name else "" for name in parted]
+    return all(map(str.isdecimal, starts)) and _are_counted(starts)
 
 
 def _ends_with_index(name: Name) -> bool:
@@ -173,6 +182,8 @@ def _count_replicates_of_words(parted: list[Name], places: list[int]) -> bool:
     """True of 'WT1, WT2, KO1, KO2' and 'liver_1, liver_2'; false of 'sh1, sh2' and 'A, B'."""
     indices = defaultdict(set)
     for name, place in zip(parted, places, strict=True):
+        if name[place].stem and name[place].index.isalpha():
+            return False  # the letter of 'IFNa' is part of its word
         word = name[place].stem.casefold() or (name[place - 1].text if place else "")
         indices[word].add(name[place].index)
     if "" in indices or _TIME in indices or not _are_counted(list(set.union(*indices.values()))):

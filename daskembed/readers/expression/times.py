@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from daskembed.errors import InputError
+from daskembed.readers.expression.marks import masked_together
 from daskembed.readers.expression.mentions import MARK, Time, amount, masked, mentions
 from daskembed.readers.expression.numbered import counts_from_one, numbered_times
 from daskembed.readers.expression.vocabulary import DAY, MONTH, SECONDS
@@ -81,7 +82,7 @@ def parse_times(names: Sequence[str]) -> Times:
 
 def masked_names(names: Sequence[str]) -> list[str]:
     """Blot out replicates' marks, with those that only the other names reveal."""
-    texts = [masked(name) for name in names]
+    texts = masked_together(names)
     if _end_in_copy_numbers(texts):
         texts = [re.sub(r"\.\d$", MARK * 2, text) for text in texts]
     # After 'T1c', 'T1d' is a fourth replicate and not a day.

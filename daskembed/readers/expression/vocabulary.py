@@ -11,11 +11,11 @@ MINUTE, HOUR, DAY, WEEK, MONTH, YEAR = 60, 3600, 86_400, 604_800, 2_629_800, 31_
 
 #: Each unit's name, its seconds and its spellings. 'hpf' is hours post fertilisation.
 UNITS = (
-    ("s", 1, "seconds?|secs?|s"),
-    ("min", MINUTE, "minutes?|mins?|mn|m|'"),
-    ("h", HOUR, "hours?|hrs?|hp[a-z]|ha[ifst]|h|zt|ct"),
-    ("d", DAY, "days?|dp[a-z]|da[fipgst]|div|d"),
-    ("weeks", WEEK, "weeks?|wks?|wp[a-z]|pcw|w"),
+    ("s", 1, "seconds?|secs?|sekunden?|sek|s"),
+    ("min", MINUTE, "minute[ns]?|mins?|mn|m|'"),
+    ("h", HOUR, "hours?|hrs?|stunden?|std|hp[a-z]|ha[ifst]|h|zt|ct"),
+    ("d", DAY, "days?|tagen?|tag|dp[a-z]|da[fipgst]|div|d"),
+    ("weeks", WEEK, "weeks?|wochen?|wks?|wp[a-z]|pcw|w"),
     ("months", MONTH, "months?|mos?"),
     ("years", YEAR, "years?|yrs?|y"),
 )
@@ -49,7 +49,7 @@ CONTROL = re.compile(r"wt|wildtype|ctrl?|ctl|control|con|mock|untreated|vehicle|
 FACTOR = re.compile(
     r"cond(ition)?|treat(ment)?|trt|genotype|strain|tissue|organ|line|clone|type|group|arm|drug"
     r"|dose|conc(entration)?|agent|compound|infection|medium|media|diet|stimul\w+|temp(erature)?"
-    r"|mut(ant)?|level|ph|moi|sex|gender"
+    r"|mut(ant)?|level|ph|moi|sex|gender|s[hig](rna)?|grna|guide|construct"
 )
 #: The numbers after these count things.
 COUNTED = re.compile(
@@ -80,16 +80,20 @@ class Role(Enum):
 
 
 _SUFFIX = r"( (id|no|nr|num|number|name|code|\d))*$"
+_BATCH_NAME = rf"({_BATCHES}|flow cell|well|barcode|index|accession|md5|url|path){_SUFFIX}"
+_LAB_WORK = r"seq\w*|[rd]na|lib|library|extraction|prep\w*|pcr|scan|hyb\w*|sample|exp\w*|array"
 #: The first that is found among the name's words decides.
 _ROLES = (
     (Role.UNIT, r"units?$"),
+    (Role.UNKNOWN, rf"per ({_INDIVIDUALS}|{_BATCHES}|well)"),  # 'cells per well' is an amount
     (Role.REPLICATE, rf"((bio|tech)?rep(s|l|licates?|lica|eat)?|{_INDIVIDUALS})(id)?{_SUFFIX}"),
-    (Role.TECHNICAL, rf"({_BATCHES}|flow cell|well|barcode|index|accession|md5|url|path){_SUFFIX}"),
+    (Role.TECHNICAL, _BATCH_NAME),
     (Role.AGE, "age"),
     (Role.DATE, "date"),
     (
         Role.TIME,
-        r"\w*time(s|points?)?|^t$|^t (h|d|s)$|tp|zt|^ct$|duration|hours?|hrs?|minutes?|mins?"
+        r"(pseudo|sampl\w+|harvest|exposure|treatment|culture|\w+tion)?time(s|points?)?|zeit(punkt)?"
+        r"|^t$|^t (h|d|s)$|tp|zt|^ct$|duration|hours?|hrs?|minutes?|mins?"
         r"|days?(?! length)|weeks?|months?|[hdw]p[a-z]|da[fip]",
     ),
     (Role.STAGE, r"(dev\w*)?stage"),
@@ -114,6 +118,14 @@ def role(name: str) -> Role:
     text = " ".join(word for word in words(name) if word not in ("ch1", "ch2"))
     found = (role for role, pattern in _ROLES if re.search(rf"\b(?:{pattern})\b", text))
     return next(found, Role.UNKNOWN)
+
+
+def only_ends_like_a_batch(name: str) -> bool:
+    """True of 'coated well' and 'fed batch'; false of 'well', 'plate well' and 'RNA batch'."""
+    text = " ".join(words(name))
+    ending = re.search(rf"\b{_BATCH_NAME}", text)
+    before = text[: ending.start()].split() if ending else []
+    return not all(re.fullmatch(f"{_LAB_WORK}|{_BATCHES}", word) for word in before)
 
 
 def unit_named(word: str) -> str:
