@@ -144,7 +144,9 @@ def _from_fields(found: Candidates, options: Labelling, rank: str | None) -> Lab
     fields = rank_fields(found.table.name, found.headers())
     columns = rank_columns(fields)
     labels = _from_columns(fields, columns, options, rank) if is_taxonomy(columns) else None
-    return labels and replace(labels, origin=f"the {labels.rank} in the headers", sources={})
+    if labels is None:
+        return None
+    return replace(labels, origin=f"the {labels.rank} in the headers", sources={}, in_headers=True)
 
 
 def _from_texts(found: Candidates, options: Labelling, rank: str | None) -> Labels | None:

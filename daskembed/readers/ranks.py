@@ -10,6 +10,8 @@ from daskembed.labels import lineages
 from daskembed.labels.lineages.names import SYNONYMS
 from daskembed.readers.tables.table import Table, key, sample
 
+_FIELDS = {rank: rf'\b{rank}_name"?[=:] ?"?(?P<name>[^;"]*)' for rank in lineages.RANKS}
+
 
 def rank_columns(table: Table) -> dict[str, int]:
     """Columns such as 'Genus', 'genus_name' or 'tax_genus', highest first.
@@ -49,7 +51,37 @@ def rank_copied(table: Table, label: int, columns: Mapping[str, int]) -> str | N
 def rank_fields(name: str, headers: pa.Array) -> Table:
     """OBITools gives each rank a field of the header: 'genus_name=Vibrio;', or so in JSON."""
     examples = " ".join(sample(headers))
-    patterns = {rank: rf'\b{rank}_name"?[=:] ?"?(?P<name>[^;"]*)' for rank in lineages.RANKS}
-    ranks = [rank for rank in patterns if re.search(patterns[rank], examples)]
-    cells = [pc.extract_regex(headers, patterns[rank]).field("name") for rank in ranks]
+    ranks = list(fields_of(examples))
+    cells = [pc.extract_regex(headers, _FIELDS[rank]).field("name") for rank in ranks]
     return Table(name, ranks, cells)
+
+
+def fields_of(header: str) -> dict[str, str]:
+    """The name in each of a header's fields for ranks."""
+    matches = {rank: re.search(pattern, header) for rank, pattern in _FIELDS.items()}
+    return {rank: match["name"] for rank, match in matches.items() if match}
+
+
+def with_fields(header: str, names: Mapping[str, str]) -> str:
+    """A header with these names in its fields, less the taxon numbers that they make wrong."""
+    old = lineages.from_columns({rank: [name] for rank, name in fields_of(header).items()})
+    for rank, name in names.items():
+        if old.get(rank, [""])[0] != name:
+            header = _without_number(_without_number(header, rank), "taxid")
+            header = _with_field(header, rank, re.sub(r'[;"]', " ", name))
+    return header
+
+
+def _without_number(header: str, field: str) -> str:
+    in_json = rf'"{field}": ?"?-?\d+"?'
+    return re.sub(rf"(?<=[ ;]){field}=-?\d+; ?|{in_json}, ?|, ?{in_json}", "", header).rstrip()
+
+
+def _with_field(header: str, rank: str, name: str) -> str:
+    if field := re.search(_FIELDS[rank], header):
+        return header[: field.start("name")] + name + header[field.end("name") :]
+    if '{"' in header:
+        return header.replace('{"', f'{{"{rank}_name":"{name}","', 1)
+    first = re.search(r"(?<!\S)\w+=", header)  # fields come before any free text
+    place = first.start() if first else len(header)
+    return f"{header[:place].rstrip()} {rank}_name={name}; {header[place:]}".strip()

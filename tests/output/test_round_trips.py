@@ -74,12 +74,27 @@ def test_an_export_that_is_mapped_again_gives_the_new_results(tmp_path):
     np.testing.assert_allclose(found["laplacian_1"], store.table()["laplacian_1"], rtol=1e-5)
 
 
-def test_a_correction_follows_the_fields_of_obitools(tmp_path):
-    headers = [f"s{row} family_name=Alphidae; genus_name={'AB'[row // 6]}us;" for row in range(12)]
+@pytest.mark.parametrize(
+    ("fields", "corrected"),
+    [
+        (
+            "family_name=Alphidae; genus=7; genus_name=%sus; taxid=7; a gene",
+            "family_name=Alphidae; genus_name=Bus; a gene",
+        ),
+        (
+            '{"family_name":"Alphidae","genus_name":"%sus","taxid":7}',
+            '{"family_name":"Alphidae","genus_name":"Bus"}',
+        ),
+    ],
+)
+def test_a_correction_goes_into_the_fields_of_obitools(tmp_path, fields, corrected):
+    headers = [f"s{row} {fields % 'AB'[row // 6]}" for row in range(11)] + ["s11 count=2;"]
     store = mapped(tmp_path / "in.fa", "".join(map(">{}\n{}\n".format, headers, DNA)))
-    store.edits.set_label([0], "Bus")
-    found = de.export(store, tmp_path / "out.fa").read_text().splitlines()[::2]
-    assert found == [f">{headers[0]} lineage=Alphidae;Bus", *(f">{each}" for each in headers[1:])]
+    store.edits.set_label([0, 11], "Bus")
+    path = de.export(store, tmp_path / "out.fa")
+    found = path.read_text().splitlines()[::2]
+    assert found[:11] == [f">s0 {corrected}", *(f">{each}" for each in headers[1:11])]
+    assert read_sequences(path).table["label"].tolist() == ["Bus", *["Aus"] * 5, *["Bus"] * 6]
 
 
 def test_paired_chains_come_back_as_two_rows(tmp_path):

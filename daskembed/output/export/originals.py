@@ -12,6 +12,7 @@ from daskembed.labels import lineages
 from daskembed.output.selection import blocks, sample
 from daskembed.readers.labelling import label_span
 from daskembed.readers.layout import Layout
+from daskembed.readers.ranks import fields_of, with_fields
 from daskembed.readers.sequences.spelling import spelled
 from daskembed.store import Store, snapshot_of
 from daskembed.store.strands import was_turned
@@ -105,6 +106,8 @@ class Source:
 
     def _mended(self, text: str, record: pd.Series) -> str | None:
         """A text with the record's label or lineage replaced, or None if it holds none."""
+        if self.store.ranks and self._has_rank_fields:
+            return with_fields(text, {rank: record[rank] for rank in self.store.ranks})
         if self.store.ranks:
             old, new = record["original_lineage"], self._lineage(record)
             return text.replace(old, new, 1) if old and old in text else None
@@ -116,6 +119,13 @@ class Source:
     def _lineage(self, record: pd.Series) -> str:
         names = {rank: record[rank] for rank in self.store.ranks}
         return self._rewriter.rewrite(record["original_lineage"], names)
+
+    @cached_property
+    def _has_rank_fields(self) -> bool:
+        if not self.layout.labels_in_headers or "description" not in self.store.columns:
+            return False
+        descriptions = self.store.table(["description"], sample(self.rows, 1000))["description"]
+        return len(fields_of(" ".join(descriptions))) > 1
 
     @cached_property
     def _rewriter(self) -> lineages.Rewriter:
