@@ -3,6 +3,7 @@
 import re
 import runpy
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -19,6 +20,19 @@ def test_page(page, tmp_path, monkeypatch):
         assert (page.parent / target).exists(), target
     for block in re.findall(r"```python\n(.*?)```", text, re.DOTALL):
         exec(compile(block, page.name, "exec"), names)
+
+
+def test_the_references_are_those_of_the_docstrings():
+    for page, write in runpy.run_path(str(ROOT / "docs/reference.py"))["PAGES"].items():
+        assert (ROOT / "docs" / page).read_text(encoding="utf-8") == write(), (
+            "run docs/reference.py"
+        )
+
+
+def test_the_wheel_has_every_package():
+    listed = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]["packages"]
+    folders = (file.parent.relative_to(ROOT) for file in ROOT.glob("daskembed/**/__init__.py"))
+    assert {".".join(folder.parts) for folder in folders} <= set(listed)
 
 
 def run_example(name, monkeypatch, folder, *arguments):

@@ -39,10 +39,21 @@ def pairwise_distances(
 ) -> da.Array:
     """The float32 distances from each of `x` to each of `y`, or of `x`, as a lazy Dask array.
 
-    `x` and `y` are sequences, compared exactly as given, or rows of profiles if `metric` names an
-    expression measure. `costs` are those of an insertion, a deletion and a substitution.
-    Records are compared in blocks of `block_size`, so a slice computes only its own blocks.
+    Parameters
+    ----------
+    x, y
+        Sequences, compared exactly as given; or rows of profiles, under an expression measure.
+    metric
+        The name of a distance or a measure.
+    costs
+        Of an insertion, a deletion and a substitution, for Levenshtein distance.
+    both_strands
+        Whether to compare reverse complements too.
+    block_size
+        Records are compared in blocks of this many, so a slice computes only its own blocks.
 
+    Examples
+    --------
     >>> pairwise_distances(["ATCAGTA", "TCGACTA"], metric="levenshtein").compute()
     array([[0., 3.],
            [3., 0.]], dtype=float32)

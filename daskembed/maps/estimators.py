@@ -144,9 +144,23 @@ def _ranks_by_content(distances: np.ndarray) -> np.ndarray:
 class Isomap(_DistanceMap):
     """Classical MDS of the shortest paths between records, through their nearest neighbours.
 
-    An int `n_neighbors` is a count, and a float a share of the records. With `n_landmarks`, that
-    many sequences are mapped exactly and the rest are placed; "auto" does so past 30,000.
     Fitting sets `embedding_`, `eigenvalues_` and `n_graph_components_`.
+
+    Parameters
+    ----------
+    n_neighbors
+        An int is a count, and a float a share of the records.
+    n_components
+        The map's dimensions.
+    metric
+        The name of a distance between sequences, or "precomputed" for a square matrix.
+    costs
+        Of an insertion, a deletion and a substitution, for Levenshtein distance.
+    both_strands
+        Whether to compare reverse complements too.
+    n_landmarks
+        How many sequences to map exactly, the rest being placed. None maps all; "auto" does so up
+        to 30,000.
     """
 
     def __init__(
@@ -180,7 +194,14 @@ class Isomap(_DistanceMap):
 class LaplacianEigenmaps(_DistanceMap):
     """The smoothest functions on the graph of all pairs, weighted by `exp(-d^2 / 2 sigma^2)`.
 
-    The other parameters are those of `Isomap`. Fitting sets `embedding_` and `eigenvalues_`.
+    Fitting sets `embedding_` and `eigenvalues_`.
+
+    Parameters
+    ----------
+    sigma
+        The width of that kernel.
+    n_components, metric, costs, both_strands, n_landmarks
+        As for `Isomap`.
     """
 
     def __init__(

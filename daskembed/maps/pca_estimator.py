@@ -18,6 +18,13 @@ class PCAF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     Dask and Zarr arrays may exceed memory, and `transform` returns a Dask array for them. A row
     that has no F-point is left out of the fit, and transforms to NaN. `mean_`, `components_` and
     the explained variances are those of scikit-learn's PCA on the F-points.
+
+    Parameters
+    ----------
+    n_components
+        The map's dimensions.
+    spread
+        Whether to spread each axis by its ranks.
     """
 
     def __init__(self, n_components: int = 2, *, spread: bool = False) -> None:

@@ -21,7 +21,15 @@ def computing(
     """Run the jobs in this block on local processes, or on the Dask scheduler at an address.
 
     With neither, they use the active Client, or else Dask's configured scheduler.
-    `memory_limit`, such as "4GB", is what jobs plan to use in this process.
+
+    Parameters
+    ----------
+    workers
+        How many local processes to start.
+    scheduler
+        The address of a running Dask scheduler.
+    memory_limit
+        What jobs plan to use in this process, such as "4GB".
     """
     if workers is not None and (scheduler or workers < 1):
         raise InputError("give either --workers, 1 or more, or --scheduler")

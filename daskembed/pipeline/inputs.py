@@ -154,9 +154,10 @@ def fingerprint(what: str, contents: np.ndarray, table: pd.DataFrame | None) -> 
     """`what` names the part of the input that `contents` are hashes of."""
     parts = {what: blake2b(np.ascontiguousarray(contents).data, digest_size=16)}
     parts |= {name: blake2b(digest_size=16) for name in ("IDs", "labels", "columns")}
-    for name, column in () if table is None else table.items():
-        if name == "label" and table.attrs.get("ranks"):  # it only shows one of the ranks
-            continue
+    columns = {} if table is None else dict(table.items())
+    if table is not None and table.attrs.get("ranks"):
+        del columns["label"]  # it only shows one of the ranks
+    for name, column in columns.items():
         text = "\0".join(map(str, [name, *column.tolist()]))
         parts[{"id": "IDs", "label": "labels"}.get(str(name), "columns")].update(text.encode())
     return {name: digest.hexdigest() for name, digest in parts.items()}

@@ -45,16 +45,16 @@ def record_distances(store: Snapshot, rows: np.ndarray, columns: np.ndarray) -> 
 
     if store.kind == "expression":
         measure = stored_measure(store.manifest.settings)
-        sides = (measure.values(read("profiles", "values", side)) for side in (rows, columns))
-        return pairwise_distances(*sides, metric=measure.name)
+        x, y = (measure.values(read("profiles", "values", side)) for side in (rows, columns))
+        return pairwise_distances(x, y, metric=measure.name)
     row_items, column_items = store.index(rows), store.index(columns)
     stored = store.item_distances()
     if stored.shape[0] == stored.shape[1] and len(rows) and len(columns):
         return stored.between(row_items, column_items)
-    x = read("sequences", "text", rows).tolist()
-    y = None if np.array_equal(rows, columns) else read("sequences", "text", columns).tolist()
+    texts = read("sequences", "text", rows).tolist()
+    others = None if np.array_equal(rows, columns) else read("sequences", "text", columns).tolist()
     mapped = da.from_array(row_items >= 0, 4096)[:, None] & da.from_array(column_items >= 0, 4096)
-    return da.where(mapped, between_sequences(x, y, store.distance), np.nan)
+    return da.where(mapped, between_sequences(texts, others, store.distance), np.nan)
 
 
 def neighbor_graph(store: Snapshot, k: int) -> sparse.csr_matrix:
