@@ -22,7 +22,7 @@ VERDICTS = {
     "reviewed": "Its label was set, or its suggestion accepted or rejected, by an edit",
     "too few to judge": "No other record has its label, or no record has another",
     "unlabelled": "It has no label, and gets a suggestion if one fits",
-    "left out": "It has no distances",
+    "left out": "It has no distances, or is a gene that does not change",
 }
 
 FINDINGS = {

@@ -218,14 +218,9 @@ def test_other_processors(target, tmp_path):
     else:
         setup = WIDE_LAYOUT
     files = [__file__, str(Path(__file__).with_name("test_infix.py"))]
-    arguments = [
-        "-q",
-        *files,
-        "-k",
-        "kernel or wrap_around or real_genes",
-        "-p",
-        "no:cacheprovider",
-    ]
+    # Without vectors, the two cases of 70,000 letters would take longer than all the rest.
+    long_cases = "and not long_sequences" if target == "generic" else "or wrap_around"
+    arguments = ["-q", *files, "-k", f"real_genes or kernel {long_cases}", "-p", "no:cacheprovider"]
     command = [sys.executable, "-c", f"{setup}import pytest; raise SystemExit(pytest.main())"]
     result = subprocess.run(
         [*command, *arguments], env=os.environ | settings, capture_output=True, text=True

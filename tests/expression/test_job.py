@@ -119,6 +119,13 @@ def test_log_comes_before_the_mean_and_the_variance_filter_after(tmp_path):
     assert store.table()["status"][2] == "low variance"
 
 
+def test_genes_that_do_not_change_are_never_suspects(tmp_path):
+    table = de.map_expression(de.datasets.make_profiles(), tmp_path / "s", maps="pca").table()
+    assert (table["label"][~table["changes"]] == "HHHH").sum() > 90
+    assert set(table["verdict"][~table["changes"]]) == {"left out"}
+    assert (table["verdict"] == "suspect").mean() < 0.01  # all are right, but classes overlap
+
+
 def test_noise_can_be_left_unassigned(course, tmp_path):
     table = course(600)
     table.iloc[300:, 2:] = np.random.default_rng(0).normal(20, 3, (300, 8))
@@ -161,10 +168,8 @@ def test_a_huge_job_is_planned_without_reading_it(tmp_path):
     X = da.zeros((50_000_000, 36), dtype=np.float32, chunks=(100_000, 36))
     with de.computing(memory_limit="4GB"):
         plan = de.map_expression(X, "memory://planned", k=30, dry_run=True)
-        assert (plan.route, plan.maps) == (
-            "streamed",
-            ["pca", "pcaf"],
-        ) and "neighbors" not in plan.steps
+        assert (plan.route, plan.maps) == ("streamed", ["pca", "pcaf"])
+        assert "neighbors" not in plan.steps
         assert "PCA-FO" in str(plan) and "neighbour graph" in str(plan)
         with pytest.raises(de.InputError, match="leave tsnef out of --maps"):
             de.map_expression(X, tmp_path / "s", maps="pcaf,tsnef")

@@ -36,7 +36,7 @@ def test_help_and_import_load_no_heavy_library():
 
 def test_demo_and_every_command_on_its_stores(cli, tmp_path):
     status, out, err = cli("demo", "d")
-    assert status == 0 and "suspect labels" in out and "Pearson" in out and "Plan: exact" in err
+    assert status == 0 and "suspect labels" in out and "under pcc" in out and "Plan: exact" in err
     for name in "sequences.isomap.png", "sequences.report.html", "expression.pcaf.png":
         assert (tmp_path / "d" / name).stat().st_size > 10_000
     parts, genes = "d/sequences.zarr", "d/expression.zarr"

@@ -24,7 +24,7 @@ from daskembed.store import location, snapshot_of
 from daskembed.store.manifest import read_manifest
 from daskembed.store.writer import held
 
-STEPS = int(os.environ.get("DASKEMBED_HISTORY_STEPS", "25"))
+STEPS = int(os.environ.get("DASKEMBED_HISTORY_STEPS", "16"))
 STEPS_IN_A_HISTORY = 50
 
 

@@ -143,7 +143,10 @@ def test_phylips_names_of_ten_characters(tmp_path):
         (np.where(np.isclose(D, 0.1), -2, D), "none can be below 0"),
         (D + 0.05, "the diagonal is neither 0"),
         (FRAME.rename(columns={"d": "e"}), "'d' is not both a row and a column"),
-        (FRAME.rename(index=str.upper, columns=str.upper), "no column holds the records' IDs"),
+        (
+            FRAME.rename(index="x{}x".format, columns="x{}x".format),
+            "no column holds the records' IDs",
+        ),
         ([["x"]], "a square matrix of numbers"),
         (FRAME.to_csv().replace("0.75", "far"), "holds 'far', which is not a number"),
         (lines("4", "a", "b 0.1", "c 0.5", "d 1 2 3"), "neither a square nor a triangle"),

@@ -144,7 +144,7 @@ def _put_steps(recipe: Recipe, job: ExpressionJob, size: Size, labelled: bool) -
         recipe.put(NeighborsStep())
         if labelled and job.audit is not False:
             recipe.put(AuditStep(seed=job.seed))
-    elif wanted and job.audit is None:
+    elif job.audit is None:
         steps = "the neighbour graph and the label audit" if labelled else "the neighbour graph"
         extra = duration(graph_seconds(size) / total_threads())
         left_out.append(f"{steps} (ask with --audit; about {extra} more)")

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 @dataclass(frozen=True, kw_only=True)
 class AuditStep(Step):
     tag = "audit"
-    needs = ("neighbors",)
+    needs = ("neighbors", "changes")
 
     seed: int = defaults.SEED  # recorded as it was given; the audit draws no random numbers
 
@@ -53,7 +53,7 @@ def audited_space(space: Space) -> "entries.Space":
     from daskembed.labels.inputs import measured_space
 
     neighbors = space.neighbors(N_NEIGHBORS)
-    audited = measured_space(space.index, neighbors, space.items, space.distance)
+    audited = measured_space(_judged_index(space), neighbors, space.items, space.distance)
     audited = replace(audited, between=space.between)
     if not isinstance(space, SequenceSpace):
         return audited
@@ -65,6 +65,15 @@ def audited_space(space: Space) -> "entries.Space":
         nucleotide = space.store.manifest.settings["alphabet"] == "nucleotide"
         audited = replace(audited, same_cores=partial(same_cores, space.items, nucleotide))
     return audited
+
+
+def _judged_index(space: Space) -> np.ndarray:
+    """The shape of a gene that does not change is noise, and says nothing of its label."""
+    if "changes" in space.store.results:
+        changing = space.store.array("changes", "changes")[: space.n_items]
+        if changing.any():
+            return np.where(changing, space.index, -1)
+    return space.index
 
 
 def _search_stored(space: Space, queries: np.ndarray, references: np.ndarray, k: int) -> Neighbors:
