@@ -6,11 +6,13 @@ DASKEMBED_DATA=FOLDER python benchmarks/release.py ../released [NAME...]
 The two take turns, each in a process of its own. Options pin what a default has since changed.
 """
 
+import inspect
 import json
 import os
 import subprocess
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -36,6 +38,12 @@ PAPER = {"metric": "normalized_levenshtein"}
 def best(function, repeats=3):
     function()  # loads libraries and kernels
     return min(timed(function)[0] for _ in range(repeats))
+
+
+def accepted(function, **options):
+    """Those that this checkout has. They turn off what the other's function does not do."""
+    known = inspect.signature(function).parameters
+    return {name: value for name, value in options.items() if name in known}
 
 
 def library(_folder):
@@ -66,12 +74,19 @@ def store(folder):
         best(lambda: de.map_sequences(source, path, overwrite=True, **options, **labels), 1),
     )
     opened = de.open(path)
-    yield "Opening its table", best(lambda: de.open(path).table())
-    yield "`search` for a sequence", best(lambda: de.search(opened, "ACGT" * 60))
+    columns = ["id", "label", "status", "description", "length", "isomap_1", "isomap_2"]
+    columns += ["isomap_cluster", "audit_score", "suggested_label"]
+    yield "Opening its table", best(lambda: de.open(path).table(columns), 10)
+    plain = accepted(de.search, details=False)
+    yield "`search` for a sequence", best(lambda: de.search(opened, "ACGT" * 60, **plain), 10)
     yield "Figures", best(lambda: de.output.save_figures(opened, folder / "f"))
     yield "`report`", best(lambda: de.report(opened, folder / "r.html"))
     for suffix in "csv", "xlsx", "h5ad", "graphml":
-        yield f"`export` to {suffix}", best(lambda s=suffix: de.export(opened, folder / f"e.{s}"))
+        style = accepted(de.export, style="label") if suffix in ("csv", "xlsx") else {}
+        yield (
+            f"`export` to {suffix}",
+            best(partial(de.export, opened, folder / f"e.{suffix}", **style)),
+        )
     opened.edits.set_label(0, "edited")
     yield "`audit`", timed(lambda: de.audit(path))[0]
     added = write_families(folder / "new.fa", 100, 1)

@@ -2,7 +2,7 @@
 
     python examples/slurm.py INPUT STORE
 
-Run it in a job of its own, with about 4 GB for each million sequences. STORE must be on a file
+Run it in a job of its own, with about 6 GB for each million sequences. STORE must be on a file
 system that the compute nodes share, or on S3. If the time runs out, run it again to resume.
 """
 

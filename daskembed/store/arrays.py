@@ -1,7 +1,7 @@
 """Zarr arrays that cannot be misread: every chunk is written, checksummed and required."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import product
 from typing import Any, Self
 
@@ -30,6 +30,7 @@ class Root:
 
     path: str
     group: zarr.Group
+    opened: dict[str, zarr.Array] = field(default_factory=dict)  # only a reader keeps them
 
     def damage(self, key: str) -> DamagedStoreError:
         return DamagedStoreError(f"{self.path}/{key}")
@@ -67,7 +68,11 @@ class Root:
             raise self.damage(f"{key}/zarr.json") from None
 
     def array(self, key: str) -> "StoredArray":
-        array = self.node(key).with_config(_CONFIG)
+        array = self.opened.get(key)
+        if array is None:
+            array = self.node(key).with_config(_CONFIG)
+            if self.group.read_only:
+                self.opened[key] = array
         return StoredArray(self.path, array, range(array.shape[0]))
 
 

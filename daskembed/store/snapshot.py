@@ -109,9 +109,16 @@ class Snapshot:
         stored = self.array("distances", "values")
         return StoredDistances(stored, (len(stored), self.summary("distances")["landmarks"]))
 
-    def per_record(self, result: str, column: Column, rows: np.ndarray) -> np.ndarray:
-        """A result's array for these records; NaN, "" or -1 for those that were left out."""
-        places = self.index(rows) if column.per == "item" else rows
+    def per_record(
+        self, result: str, column: Column, rows: np.ndarray, items: np.ndarray | None = None
+    ) -> np.ndarray:
+        """A result's array for these records; NaN, "" or -1 for those that were left out.
+
+        `items` is their `index`, if the caller has read it already.
+        """
+        places = rows
+        if column.per == "item":
+            places = self.index(rows) if items is None else items
         scattered = not isinstance(as_slice(places), slice)
         with self.reading(result):
             if scattered and len(places) > self.n_items // 4:

@@ -192,13 +192,12 @@ class Store:
         return [*columns, *((name, "audit", column) for name, column in audited.items())]
 
     def _fill_computed(self, table: pd.DataFrame, names: list[str]) -> None:
-        arrays: dict[str, np.ndarray] = {}
-        for name, result, column in self._computed_columns():
-            if name not in names:
-                continue
+        wanted = [each for each in self._computed_columns() if each[0] in names]
+        rows, arrays = table.index.to_numpy(), dict[str, np.ndarray]()
+        items = self._snapshot.index(rows) if wanted else None
+        for name, result, column in wanted:
             if column.array not in arrays:
-                rows = table.index.to_numpy()
-                arrays[column.array] = self._snapshot.per_record(result, column, rows)
+                arrays[column.array] = self._snapshot.per_record(result, column, rows, items)
             values = arrays[column.array]
             if column.axis is not None:
                 values = values[:, column.axis]
