@@ -60,6 +60,20 @@ def trustworthiness(
     return 1 - 2 * excess / (len(rows) * k * (2 * len(points) - 3 * k - 1))
 
 
+def true_neighbor_share(points: np.ndarray, rows: np.ndarray, neighbors: np.ndarray) -> float:
+    """How many of the 10 nearest on the map to each of `rows` are among its true `neighbors`.
+
+    Trustworthiness among a few hundred landmarks sees only the coarse layout. This sees the fine.
+    """
+    from scipy.spatial import KDTree
+
+    placed = np.flatnonzero(np.isfinite(points[:, 0]))
+    tree = KDTree(points[placed], balanced_tree=False)
+    nearest = placed[tree.query(points[rows], min(11, len(placed)))[1]]
+    is_true = (nearest[:, :, None] == neighbors[:, None]).any(axis=2)
+    return float(is_true[nearest != rows[:, None]].mean())
+
+
 def length_shares(points: ArrayLike, lengths: ArrayLike) -> list[float]:
     """The share of each axis's variance that a line in log length explains."""
     centred = np.column_stack([_log(lengths), points]).astype(float)

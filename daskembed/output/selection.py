@@ -56,7 +56,12 @@ def _cover(store: Store, name: str, drawn: np.ndarray) -> np.ndarray:
 def best_map(store: Store) -> str:
     """The map whose neighbours are most often true ones; the first, if none was judged."""
     quality = store.summary("quality") if "quality" in store.results else {}
-    return max(store.maps, key=lambda name: quality.get(name, {}).get("trustworthiness") or 0)
+
+    def merit(name: str) -> list[float]:
+        figures = quality.get(name, {})
+        return [figures.get("true_neighbors") or 0, figures.get("trustworthiness") or 0]
+
+    return max(store.maps, key=merit)
 
 
 def chosen_map(store: Store, name: str | None) -> str:

@@ -8,9 +8,11 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 from sklearn import manifold
 from sklearn.model_selection import cross_val_score
-from sklearn.neighbors import KNeighborsClassifier
+from sklearn.neighbors import KNeighborsClassifier, NearestNeighbors
 
+import daskembed as de
 from daskembed.maps import quality
+from daskembed.output.selection import best_map
 
 
 @given(st.lists(st.tuples(st.sampled_from(["", *"abcd"]), st.integers(-1, 3)), min_size=1))
@@ -112,3 +114,15 @@ def test_figures_that_do_not_apply_are_none(labels):
     figures = quality.map_quality(points, items, labels, items, cdist(points, points), items, items)
     assert figures.pop("sampled") == figures.pop("cautions") == []
     assert set(figures.values()) == {None}
+
+
+def test_a_map_from_landmarks_is_judged_by_all_its_neighbours(tmp_path):
+    records = de.datasets.make_tree_sequences(1500, 80)
+    store = de.map_sequences(records["sequence"], tmp_path / "s", landmarks=40)
+    true = store.array("neighbors", "indices")[:]
+    for name in store.maps:
+        points = store.array(f"maps/{name}", "coordinates")[:]
+        nearest = NearestNeighbors(n_neighbors=10).fit(points).kneighbors()[1]
+        expected = np.mean([np.isin(nearest[row], true[row]) for row in range(40)])
+        assert store.summary("quality")[name]["true_neighbors"] == pytest.approx(expected, abs=0.01)
+    assert best_map(store) == "tsne"

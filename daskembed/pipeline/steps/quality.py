@@ -12,7 +12,7 @@ from daskembed.store.draft import Draft
 @dataclass(frozen=True, kw_only=True)
 class QualityStep(Step):
     tag = "quality"
-    needs = ("maps/*", "clusters/*")
+    needs = ("maps/*", "clusters/*", "neighbors")
 
     seed: int = defaults.SEED
 
@@ -24,10 +24,13 @@ class QualityStep(Step):
         return Cost(sample + 8 * size.n_items * size.n_times, local_seconds=1e-5 * size.n_records)
 
     def make(self, work: Work, draft: Draft) -> None:
-        from daskembed.maps.quality import map_quality
+        from daskembed.maps.quality import map_quality, true_neighbor_share
 
         store, space = work.store, work.space()
-        index = space.index
+        index, (_, rows, columns) = space.index, space.sample
+        neighbors = None
+        if "neighbors" in store.results and len(columns) < len(space.usable):
+            neighbors = store.array("neighbors", "indices")[rows]
         for done, name in enumerate(store.maps):
             progress.report("Judging the maps", done / len(store.maps))
             result = f"clusters/{name}" if store.kind == "sequences" else "clusters/profiles"
@@ -36,3 +39,5 @@ class QualityStep(Step):
             draft.summary[name] = map_quality(
                 points, index, work.labels, clusters, *space.sample, space.lengths, self.seed
             )
+            if neighbors is not None:
+                draft.summary[name]["true_neighbors"] = true_neighbor_share(points, rows, neighbors)
