@@ -136,6 +136,8 @@ class Reader:
         self.browser.goto("about:blank")
         self.browser.goto(f"{report.as_uri()}#{state}")
         self.wait("document.body.classList.contains('drawn')")
+        # The map is painted in a later frame, once it has a size.
+        self.wait(lambda: self.js("map.drawn !== undefined", "map"))
         return self
 
     def js(self, code, *modules):
